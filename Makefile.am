@@ -102,6 +102,7 @@ include src/bench/replay/local.mk
 include src/bench/plan/local.mk
 include src/bench/serve/local.mk
 include src/tools/runs/local.mk
+include src/tools/answer/local.mk
 include src/tools/compare/local.mk
 include src/tools/report/local.mk
 include src/tools/evidence/local.mk
@@ -110,7 +111,10 @@ include src/cli/manual.mk
 include src/harness/install.mk
 include schemas/local.mk
 include tests/suites/local.mk
+include tests/fuzz/local.mk
 include tests/unit/data.mk
+include tests/unit/drives.mk
+include tests/unit/parts.mk
 include tests/unit/harness.mk
 
 clean-local:

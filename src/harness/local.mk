@@ -1,4 +1,5 @@
 libmoecheck_a_SOURCES += \
+	src/harness/answer.h \
 	src/harness/case.c \
 	src/harness/case.h \
 	src/harness/console.c \

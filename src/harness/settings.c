@@ -10,6 +10,8 @@ const struct mck_setting mck_run_settings[] = {
 	{ "store", "PATH", MCK_SETTING_INPUT, &mck_settings.store,
 	  .help = "The store: a file in one of pack's formats, a JSON description of any other, "
 		  "or another checkpoint." },
+	{ "mirror", "PATH", MCK_SETTING_INPUTS, &mck_settings.mirrors,
+	  .help = "A further copy of the store, on another drive. Give it once for each copy." },
 	{ "dir", "FOLDER", MCK_SETTING_OUTPUT, &mck_settings.dir,
 	  .help = "Where scratch files go, and so which disk the sweep measures. Default: beside "
 		  "the store or the model if that is writable, else the current folder." },
@@ -31,6 +33,9 @@ const struct mck_setting mck_run_settings[] = {
 	  .default_text = "60", .min = 1, .max = 86400, .bearing = MCK_BEARS_ON_NOTHING },
 	{ "allow-busy", NULL, MCK_SETTING_SWITCH, &mck_settings.allow_busy,
 	  .help = "Time and evict files that another process is using." },
+	{ "verbose", NULL, MCK_SETTING_SWITCH, &mck_settings.verbose,
+	  .help = "Print every case, with its notes and tables.", .is_private = true,
+	  .bearing = MCK_BEARS_ON_NOTHING },
 	{ "tap", NULL, MCK_SETTING_SWITCH, &mck_settings.tap,
 	  .help = "Print TAP, as make check reads it.", .flag_only = true },
 	{ "force", NULL, MCK_SETTING_SWITCH, &mck_settings.force,

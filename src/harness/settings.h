@@ -9,6 +9,7 @@
 struct mck_settings {
 	const char *model;
 	const char *store;
+	struct mck_words mirrors;
 	const char *dir;
 	const char *out;
 	const char *profile_path;
@@ -17,6 +18,7 @@ struct mck_settings {
 	uint64_t seed;
 	uint64_t stall_seconds;
 	bool allow_busy;
+	bool verbose;
 	bool tap;
 	bool force;
 	struct mck_scope layers;

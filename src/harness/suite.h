@@ -10,6 +10,7 @@
 #include "harness/setting.h"
 #include "results/results.h"
 
+struct mck_answer;
 struct mck_inputs;
 
 /* What must be there before a case starts. */
@@ -65,6 +66,8 @@ struct mck_suite {
 	const struct mck_metric_description *metrics;
 	const struct mck_param_description *params;
 	const struct mck_suite_file *files;
+	/* How the suite sums up its results for people. */
+	const struct mck_answer *answer;
 	/* This is the size of the block that mck_once() shares among the suite's cases. */
 	size_t shared_size;
 	/* A run that names no suite leaves this one out. */

@@ -426,6 +426,7 @@ static const struct mck_param_description params[] = {
 const struct mck_suite mck_gpu_suite = {
 	.name = "gpu",
 	.cases = cases,
+	.answer = &mck_gpu_answer,
 	.metrics = metrics,
 	.params = params,
 	.settings = MCK_SETTING_TABLES(mck_io_settings, mck_sample_settings, mck_bank_settings,

@@ -240,6 +240,7 @@ static const struct mck_param_description params[] = {
 const struct mck_suite mck_memory_suite = {
 	.name = "memory",
 	.cases = cases,
+	.answer = &mck_memory_answer,
 	.metrics = metrics,
 	.params = params,
 	.settings = MCK_SETTING_TABLES(mck_bank_settings, mck_gpu_settings),

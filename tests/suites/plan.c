@@ -335,6 +335,7 @@ static const struct mck_param_description params[] = {
 const struct mck_suite mck_plan_suite = {
 	.name = "plan",
 	.cases = cases,
+	.answer = &mck_plan_answer,
 	.metrics = metrics,
 	.params = params,
 	.settings = MCK_SETTING_TABLES(mck_io_settings, settings, mck_trace_settings,

@@ -577,6 +577,7 @@ static const struct mck_param_description params[] = {
 const struct mck_suite mck_replay_suite = {
 	.name = "replay",
 	.cases = cases,
+	.answer = &mck_replay_answer,
 	.metrics = metrics,
 	.params = params,
 	.settings = MCK_SETTING_TABLES(mck_io_settings, mck_trace_settings, settings,

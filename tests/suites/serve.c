@@ -740,6 +740,7 @@ static const struct mck_param_description params[] = {
 const struct mck_suite mck_serve_suite = {
 	.name = "serve",
 	.cases = cases,
+	.answer = &mck_serve_answer,
 	.metrics = metrics,
 	.params = params,
 	.settings = MCK_SETTING_TABLES(settings, mck_memory_limit_settings),

@@ -401,6 +401,7 @@ static const struct mck_param_description params[] = {
 const struct mck_suite mck_storage_suite = {
 	.name = "storage",
 	.cases = cases,
+	.answer = &mck_storage_answer,
 	.metrics = metrics,
 	.params = params,
 	.settings = MCK_SETTING_TABLES(mck_io_settings, mck_sample_settings, settings,

@@ -3,6 +3,7 @@
 #define MCK_TESTS_SUITES_SUITES_H
 
 #include "harness/case.h"
+#include "tools/answer/answers.h"
 
 extern const struct mck_suite mck_verify_suite;
 extern const struct mck_suite mck_storage_suite;

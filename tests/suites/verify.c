@@ -523,6 +523,7 @@ static const struct mck_param_description params[] = {
 const struct mck_suite mck_verify_suite = {
 	.name = "verify",
 	.cases = cases,
+	.answer = &mck_verify_answer,
 	.metrics = metrics,
 	.params = params,
 	.files = files,

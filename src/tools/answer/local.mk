@@ -1,0 +1,3 @@
+libcommand_a_SOURCES += \
+	src/tools/answer/answers.c \
+	src/tools/answer/answers.h

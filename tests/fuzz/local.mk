@@ -1,0 +1,1 @@
+# Fuzz targets, which ci/fuzz builds and runs.

@@ -1,0 +1,1 @@
+# Unit tests of verifying in parts.
