@@ -399,13 +399,26 @@ static int read_heading(const struct parser *parser, const cJSON *document,
 	return cJSON_IsObject(results->machine) ? 0 : refuse(parser, "machine", "an object");
 }
 
+static int read_part(const struct parser *parser, const cJSON *json, struct mck_run_part *part)
+{
+	if (json && (!mck_json_u64(mck_json_get(json, "number"), &part->number) ||
+		     !mck_json_u64(mck_json_get(json, "count"), &part->count) || part->number < 1 ||
+		     part->number > part->count || part->count > MCK_MAX_RUN_PARTS))
+		return refuse(parser, "part",
+			      "an object with a \"number\" from 1 to its \"count\"");
+	return 0;
+}
+
 static int read_results(struct parser *parser, const cJSON *document, struct mck_results *results)
 {
-	const bool passed = cJSON_IsTrue(mck_json_get(document, "passed"));
+	const cJSON *part = mck_json_get(document, "part");
+	const bool passed = cJSON_IsTrue(part ? mck_json_get(part, "cases_passed")
+					      : mck_json_get(document, "passed"));
 	const cJSON *cases;
 	const cJSON *item;
 
 	MCK_TRY(read_heading(parser, document, results));
+	MCK_TRY(read_part(parser, part, &results->part));
 	MCK_TRY(read_objects(parser, document, "cases", MOST_CASES, &cases));
 	results->cases = mck_arena_alloc(parser->arena, (size_t)cJSON_GetArraySize(cases),
 					 sizeof(*results->cases));

@@ -52,8 +52,18 @@ size_t mck_results_count(const struct mck_results *results, enum mck_status stat
 	return count;
 }
 
-bool mck_results_passed(const struct mck_results *results)
+struct mck_text mck_run_part_name(struct mck_run_part part)
+{
+	return mck_text_of("part %" PRIu64 " of %" PRIu64, part.number, part.count);
+}
+
+bool mck_results_cases_passed(const struct mck_results *results)
 {
 	return !results->interrupted && mck_results_count(results, MCK_STATUS_FAIL) == 0 &&
 	       mck_results_count(results, MCK_STATUS_PASS) > 0;
+}
+
+bool mck_results_passed(const struct mck_results *results)
+{
+	return results->part.count == 0 && mck_results_cases_passed(results);
 }

@@ -101,6 +101,17 @@ struct mck_case_result {
 	const struct mck_timeline *timeline;
 };
 
+enum { MCK_MAX_RUN_PARTS = 4096 };
+
+/* A run of verify --part is part @number of @count, from 1. Both are 0 in a whole run. */
+struct mck_run_part {
+	uint64_t number;
+	uint64_t count;
+};
+
+/* "part 3 of 8" */
+struct mck_text mck_run_part_name(struct mck_run_part part);
+
 struct mck_results {
 	/* The file that they were read from, or will be written to. */
 	const char *path;
@@ -112,6 +123,7 @@ struct mck_results {
 	size_t case_count;
 	/* The run did not pass, whatever its cases say. */
 	bool interrupted;
+	struct mck_run_part part;
 };
 
 /* Copies @text as one printable line. A repeat, or a note past the limit, is dropped. */
@@ -121,7 +133,9 @@ int mck_case_add_note(struct mck_case_result *result, struct mck_arena *arena, e
 struct mck_text mck_note_line(const struct mck_note *note);
 
 size_t mck_results_count(const struct mck_results *results, enum mck_status status);
-/* Nothing failed, and something ran. */
+/* Nothing failed, and something ran. In a part, that says nothing of the other parts. */
+bool mck_results_cases_passed(const struct mck_results *results);
+/* The cases passed, and the run is a whole one. A part never passes. */
 bool mck_results_passed(const struct mck_results *results);
 
 #endif

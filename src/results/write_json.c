@@ -142,6 +142,15 @@ static void put_case(struct mck_json_writer *json, const struct mck_case_result 
 	mck_json_end(json);
 }
 
+static void put_part(struct mck_json_writer *json, const struct mck_results *results)
+{
+	mck_json_begin_object(json, "part");
+	mck_json_put_whole(json, "number", results->part.number);
+	mck_json_put_whole(json, "count", results->part.count);
+	mck_json_put_bool(json, "cases_passed", mck_results_cases_passed(results));
+	mck_json_end(json);
+}
+
 void mck_results_json(const struct mck_results *results, FILE *out)
 {
 	struct mck_json_writer json = { .out = out };
@@ -149,6 +158,8 @@ void mck_results_json(const struct mck_results *results, FILE *out)
 	mck_json_begin_object(&json, NULL);
 	mck_json_put_whole(&json, "moecheck_results", 1);
 	mck_json_put_bool(&json, "passed", mck_results_passed(results));
+	if (results->part.count > 0)
+		put_part(&json, results);
 	mck_json_new_line(&json);
 	mck_json_put_tree(&json, "run", results->run);
 	mck_json_new_line(&json);

@@ -30,7 +30,7 @@ static void write_cause(const char *element, const char *cause, FILE *out)
 	fprintf(out, "</%s>\n", element);
 }
 
-static void write_case(const struct mck_case_result *result, FILE *out)
+static void write_case(const struct mck_case_result *result, struct mck_run_part part, FILE *out)
 {
 	const struct mck_text suite =
 		mck_text_of("%.*s", (int)strcspn(result->id, "."), result->id);
@@ -39,6 +39,8 @@ static void write_case(const struct mck_case_result *result, FILE *out)
 	mck_escape_xml(out, suite.text);
 	fputs("\" name=\"", out);
 	mck_escape_xml(out, result->id);
+	if (part.count > 0)
+		fprintf(out, " (only %s)", mck_run_part_name(part).text);
 	fprintf(out, "\" time=\"%.3f\">\n", result->seconds);
 	if (result->status != MCK_STATUS_PASS)
 		write_cause(result->status == MCK_STATUS_FAIL ? "failure" : "skipped",
@@ -51,7 +53,7 @@ void mck_results_junit(const struct mck_results *results, FILE *out)
 {
 	const size_t failures = mck_results_count(results, MCK_STATUS_FAIL);
 	/* Skips alone would show as green. */
-	const size_t errors = !mck_results_passed(results) && failures == 0;
+	const size_t errors = !mck_results_cases_passed(results) && failures == 0;
 
 	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n", out);
 	fprintf(out,
@@ -60,7 +62,7 @@ void mck_results_junit(const struct mck_results *results, FILE *out)
 		results->case_count + errors, failures, errors,
 		mck_results_count(results, MCK_STATUS_SKIP));
 	for (size_t i = 0; i < results->case_count; i++)
-		write_case(&results->cases[i], out);
+		write_case(&results->cases[i], results->part, out);
 	if (errors) {
 		fputs("    <testcase classname=\"moecheck\" name=\"run\">\n", out);
 		write_cause("error",

@@ -48,6 +48,16 @@ static void write_details(const struct mck_case_result *result, FILE *out)
 	}
 }
 
+static struct mck_text verdict_of(const struct mck_results *results)
+{
+	const bool passed = mck_results_cases_passed(results);
+
+	if (results->part.count == 0)
+		return mck_text_of("%s", passed ? "passed" : "FAILED");
+	return mck_text_of(passed ? "only %s; moecheck merge gives the verdict" : "FAILED in %s",
+			   mck_run_part_name(results->part).text);
+}
+
 void mck_results_markdown(const struct mck_results *results, FILE *out)
 {
 	static const struct mck_column columns[] = { { .title = "Case" },
@@ -56,8 +66,7 @@ void mck_results_markdown(const struct mck_results *results, FILE *out)
 	static const char *const facts[] = { "cpu", "kernel", "filesystem", "drive", "gpu" };
 
 	fprintf(out, "## moecheck: %s\n\n%zu passed, %zu failed, %zu skipped",
-		mck_results_passed(results) ? "passed" : "FAILED",
-		mck_results_count(results, MCK_STATUS_PASS),
+		verdict_of(results).text, mck_results_count(results, MCK_STATUS_PASS),
 		mck_results_count(results, MCK_STATUS_FAIL),
 		mck_results_count(results, MCK_STATUS_SKIP));
 	for (size_t i = 0; i < MCK_COUNT(facts); i++) {
