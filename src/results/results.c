@@ -17,6 +17,7 @@ const char *const mck_topic_headings[] = { [MCK_TOPIC_NONE] = "",
 					   [MCK_TOPIC_CEILING] = "ceiling: ",
 					   [MCK_TOPIC_BOTTLENECK] = "bottleneck: ",
 					   [MCK_TOPIC_SPEED] = "speed: ",
+					   [MCK_TOPIC_WARNING] = "warning: ",
 					   NULL };
 
 int mck_case_add_note(struct mck_case_result *result, struct mck_arena *arena, enum mck_topic topic,

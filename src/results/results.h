@@ -75,6 +75,8 @@ enum mck_topic {
 	MCK_TOPIC_BOTTLENECK,
 	/* What a real server reached. It ends a run too. */
 	MCK_TOPIC_SPEED,
+	/* A warning limits what a pass means, so even the short output shows it. */
+	MCK_TOPIC_WARNING,
 };
 
 /* The headings are indexed by topic, and end with NULL. */
