@@ -69,13 +69,16 @@ int mck_inputs_open(struct mck_inputs *inputs, struct mck_error *err)
 	inputs->scratch_folder = choose_scratch_folder(mck_inputs_timed_map(inputs));
 	if (mck_settings.dir && !mck_path_is_folder(mck_settings.dir))
 		return mck_fail(err, -ENOTDIR, "--dir: %s is not a folder", mck_settings.dir);
-	return mck_inputs_check_layers(inputs, err);
+	MCK_TRY(mck_inputs_check_layers(inputs, err));
+	return mck_inputs_open_mirrors(inputs, err);
 }
 
 void mck_inputs_close(struct mck_inputs *inputs)
 {
 	if (inputs->scratch_file.path)
 		mck_file_close(&inputs->scratch_file);
+	for (size_t i = 0; i < inputs->mirror_count; i++)
+		mck_store_free(inputs->mirrors[i]);
 	mck_store_free(inputs->store);
 	mck_map_free(inputs->model);
 	mck_map_free(inputs->source);
@@ -104,6 +107,9 @@ static bool is_input(const void *context, const char *path)
 			return true;
 	for (size_t i = 0; i < MCK_COUNT(maps); i++)
 		if (maps[i] && mck_map_reads(maps[i], path))
+			return true;
+	for (size_t i = 0; i < inputs->mirror_count; i++)
+		if (mck_map_reads(inputs->mirrors[i]->map, path))
 			return true;
 	return false;
 }

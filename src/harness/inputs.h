@@ -8,6 +8,11 @@
 #include "machine/disk.h"
 #include "weights/store.h"
 
+enum { MCK_MAX_MIRRORS = 7, MCK_MAX_COPIES = 1 + MCK_MAX_MIRRORS };
+
+/* A case with this among its needs reads each --mirror. A run with no such case refuses one. */
+enum { MCK_NEEDS_MIRRORS = MCK_NEEDS_SCRATCH_FILE << 1 };
+
 /* Starts zeroed. Close it even if opening failed. */
 struct mck_inputs {
 	struct mck_selection selection;
@@ -16,6 +21,12 @@ struct mck_inputs {
 	/* Each may be NULL. */
 	struct mck_map *model;
 	struct mck_store *store;
+	/*
+	 * These are further copies of the store or, if there is none, of the model. No two copies
+	 * share a drive. A mirror's damage is kept as a finding, as the store's is.
+	 */
+	struct mck_store *mirrors[MCK_MAX_MIRRORS];
+	size_t mirror_count;
 	/* If the model is a conversion, this is the checkpoint that it was made from. */
 	struct mck_map *source;
 	/* Further files that a suite reads, which no output may replace. */
@@ -32,6 +43,18 @@ struct mck_inputs {
 /* Opens what the settings name. */
 int mck_inputs_open(struct mck_inputs *inputs, struct mck_error *err);
 void mck_inputs_close(struct mck_inputs *inputs);
+
+/* This is the last step of mck_inputs_open(). */
+int mck_inputs_open_mirrors(struct mck_inputs *inputs, struct mck_error *err);
+/* Returns the store's map, or else the model's, for @index 0. The mirrors' follow. */
+const struct mck_map *mck_inputs_copy(const struct mck_inputs *inputs, size_t index);
+/*
+ * Describes the mirrors' hardware, in order and with no path: "xfs on Samsung SSD 990; ext4 on
+ * vdb". It is empty if there is no mirror.
+ */
+struct mck_text mck_inputs_describe_mirrors(const struct mck_inputs *inputs);
+/* Returns the name of a drive that lies under both disks, or NULL. */
+const char *mck_shared_drive(const struct mck_disk *a, const struct mck_disk *b);
 
 /* Refuses --layers that match nothing. */
 int mck_inputs_check_layers(const struct mck_inputs *inputs, struct mck_error *err);

@@ -6,6 +6,7 @@ libmoecheck_a_SOURCES += \
 	src/harness/console.h \
 	src/harness/inputs.c \
 	src/harness/inputs.h \
+	src/harness/inputs_mirrors.c \
 	src/harness/out_folder.c \
 	src/harness/out_folder.h \
 	src/harness/privacy.c \

@@ -344,7 +344,7 @@ static const struct mck_case cases[] = {
 	{ "storage.direct", "The same experts by direct reads, which bypass the page cache.",
 	  &direct, MCK_NEEDS_WEIGHTS },
 	{ "storage.depth", "The same experts, direct, with each of --depths in flight.", &depth,
-	  MCK_NEEDS_WEIGHTS },
+	  MCK_NEEDS_WEIGHTS | MCK_NEEDS_MIRRORS },
 	{ "storage.sequential", "Direct reads of 32 MiB, in order: the drive's streaming rate.",
 	  &sequential, MCK_NEEDS_WEIGHTS },
 	{ "storage.sweep",
