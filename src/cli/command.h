@@ -18,6 +18,8 @@ struct mck_cli_command {
 	 */
 	bool runs_cases;
 	const char *only_suite;
+	/* Help lists the settings of these names first, in this order. It may be NULL. */
+	const char *const *main_settings;
 	const char *const *operand_settings;
 	enum mck_after_dashes after_dashes;
 	enum mck_exit (*run)(const struct mck_program *program);

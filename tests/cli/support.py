@@ -16,6 +16,8 @@ BUILD = MOECHECK.parent
 ENVIRONMENT = {name: value for name, value in os.environ.items()
                if not name.startswith(("MOECHECK_", "MAKE"))
                and name not in ("MODEL", "STORE", "CONVERTED", "PROFILE")}
+# Most tests read a case's own line, notes or table. test_answers.py tests the default output.
+ENVIRONMENT["MOECHECK_VERBOSE"] = "on"
 
 
 def need(present, what):
