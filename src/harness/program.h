@@ -13,6 +13,8 @@ struct mck_program {
 			    struct mck_error *err);
 	/* If this is set, it prints the run's outcome in place of each case and the summary. */
 	void (*print_answer)(const struct mck_results *results);
+	/* This says which part of the work the run does. It is zeroed for a whole run. */
+	struct mck_run_part part;
 };
 
 #endif

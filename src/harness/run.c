@@ -74,6 +74,7 @@ static int describe_run(struct run *run, time_t started, struct mck_error *err)
 				     mck_machine_describe(&disk, run->inputs.gpu.text)))
 		return mck_fail_memory(err);
 	run->results = (struct mck_results){ .path = "results.json",
+					     .part = run->program->part,
 					     .run = about,
 					     .settings = mck_json_get(about, "settings"),
 					     .machine = mck_json_get(run->facts, "machine") };
@@ -109,7 +110,7 @@ static enum mck_exit conclude(const struct mck_program *program, const struct mc
 		program->print_answer(results);
 	else
 		mck_console_summary(results, mck_settings.out, mck_settings.tap);
-	if (mck_results_passed(results))
+	if (mck_results_cases_passed(results))
 		return MCK_EXIT_PASSED;
 	if (results->interrupted || mck_results_count(results, MCK_STATUS_FAIL) > 0)
 		return MCK_EXIT_FAILED;
