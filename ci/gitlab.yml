@@ -1,13 +1,24 @@
 # Gates a merge on a store's bytes, measures tagged runners, and merges their results.
 # Copy this file, and include it from your .gitlab-ci.yml: see docs/runners.md in moecheck.
+spec:
+  inputs:
+    parts:
+      description: How many jobs share the verifying, up to 200. Each runs VERIFY_PREPARE, as does the merge.
+      type: number
+      default: 1
+---
 
 .moecheck:
   image: buildpack-deps:bookworm
   before_script:
     - |
       mkdir -p .moecheck
-      curl --fail --silent --show-error --location --output .moecheck/bundle.tar.gz "$BUNDLE_URL"
-      echo "$BUNDLE_SHA256  .moecheck/bundle.tar.gz" | sha256sum --check
+      if [[ -n ${BUNDLE_URL-} ]]; then
+        curl --fail --silent --show-error --location --output .moecheck/bundle.tar.gz "$BUNDLE_URL"
+        echo "$BUNDLE_SHA256  .moecheck/bundle.tar.gz" | sha256sum --check
+      else
+        cp "$("${BUNDLE_SOURCE:?set it, or BUNDLE_URL}/ci/bundle")" .moecheck/bundle.tar.gz
+      fi
       tar -C .moecheck --strip-components 1 -xzf .moecheck/bundle.tar.gz
       export PATH="$PWD/.moecheck/bin:$PATH"
   rules:
@@ -26,12 +37,42 @@
     reports:
       junit: moecheck-results/*/junit.xml
 
+moecheck-part:
+  extends: .moecheck
+  stage: test
+  parallel: $[[ inputs.parts ]]
+  rules:
+    - if: '"$[[ inputs.parts ]]" == "1"'
+      when: never
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event" || $CI_COMMIT_REF_PROTECTED == "true"
+  script:
+    - bash -euo pipefail -c "$VERIFY_PREPARE"
+    - moecheck verify "$VERIFY_MODEL" "$VERIFY_STORE" --require verify --part auto --out moecheck-parts
+  artifacts:
+    when: always
+    paths:
+      - moecheck-parts/*/results.json
+      - moecheck-parts/*/part.scan
+
 moecheck-verify:
   extends: [.moecheck, .moecheck-results]
   stage: test
+  rules:
+    - if: $CI_PIPELINE_SOURCE != "merge_request_event" && $CI_COMMIT_REF_PROTECTED != "true"
+      when: never
+    - if: '"$[[ inputs.parts ]]" != "1"'
+      needs: [moecheck-part]
+      when: always
+    - when: on_success
   script:
     - bash -euo pipefail -c "$VERIFY_PREPARE"
-    - moecheck verify "$VERIFY_MODEL" "$VERIFY_STORE" --require verify --out moecheck-results/verify
+    - |
+      if [ "$[[ inputs.parts ]]" -gt 1 ]; then
+        moecheck merge moecheck-parts --job "$CI_PIPELINE_ID" --model "$VERIFY_MODEL" \
+          --store "$VERIFY_STORE" --out moecheck-results/verify
+      else
+        moecheck verify "$VERIFY_MODEL" "$VERIFY_STORE" --require verify --out moecheck-results/verify
+      fi
 
 # Extend it as moecheck-measure, with a parallel:matrix of FLEET_TAG and FLEET_PROFILE.
 # No other job can see that matrix, so list its tags in the global variable FLEET_TAGS too.

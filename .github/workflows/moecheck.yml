@@ -25,6 +25,10 @@ on:
         description: The store, or its description.
         type: string
         required: true
+      parts:
+        description: How many jobs share the verifying, up to 256. Each runs prepare, as does the merge.
+        type: number
+        default: 1
       runners:
         description: A JSON list of objects, each with a tag and a profile, and maybe cases and prepare.
         type: string
@@ -38,8 +42,75 @@ defaults:
     shell: bash
 
 jobs:
-  # It has no condition and needs no job, since GitHub takes a skipped check for a passed one.
+  # A matrix takes a list, and no expression can make one of a number.
+  list-parts:
+    if: inputs.parts > 1
+    runs-on: ubuntu-24.04
+    timeout-minutes: 5
+    outputs:
+      numbers: ${{ steps.list.outputs.numbers }}
+    steps:
+      - id: list
+        env:
+          PARTS: ${{ inputs.parts }}
+        run: echo "numbers=[$(seq --separator , "$PARTS")]" >>"$GITHUB_OUTPUT"
+
+  part:
+    needs: list-parts
+    strategy:
+      fail-fast: false
+      matrix:
+        number: ${{ fromJSON(needs.list-parts.outputs.numbers) }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - name: Fetch the bundle
+        if: inputs.bundle-url != ''
+        env:
+          URL: ${{ inputs.bundle-url }}
+          SHA256: ${{ inputs.bundle-sha256 }}
+        run: |
+          archive=$RUNNER_TEMP/bundle/moecheck.tar.gz
+          curl --fail --silent --show-error --location --create-dirs --output "$archive" "$URL"
+          sha256sum --check <<<"$SHA256  $archive"
+      - if: inputs.bundle-url == ''
+        uses: actions/download-artifact@v7
+        with:
+          name: moecheck-bundle
+          path: ${{ runner.temp }}/bundle
+      - name: Unpack the bundle
+        run: |
+          tar -C "$RUNNER_TEMP/bundle" --strip-components 1 -xzf "$RUNNER_TEMP"/bundle/*.tar.gz
+          echo "$RUNNER_TEMP/bundle/bin" >>"$GITHUB_PATH"
+      - name: Prepare
+        env:
+          PREPARE: ${{ inputs.prepare }}
+        run: bash -euo pipefail -c "$PREPARE"
+      - name: Verify one part
+        env:
+          MODEL: ${{ inputs.model }}
+          STORE: ${{ inputs.store }}
+          NUMBER: ${{ matrix.number }}
+          PARTS: ${{ inputs.parts }}
+        run: >-
+          moecheck verify "$MODEL" "$STORE" --require verify --part "$NUMBER/$PARTS"
+          --job "$GITHUB_RUN_ID" --out "$RUNNER_TEMP/parts/$NUMBER"
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v6
+        with:
+          name: moecheck-part-${{ matrix.number }}
+          overwrite: true
+          path: |
+            ${{ runner.temp }}/parts/*/results.json
+            ${{ runner.temp }}/parts/*/part.scan
+
+  # It runs whatever became of the parts, since GitHub takes a skipped check for a passed one.
   verify:
+    needs: part
+    if: always()
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
@@ -74,11 +145,24 @@ jobs:
         env:
           PREPARE: ${{ inputs.prepare }}
         run: bash -euo pipefail -c "$PREPARE"
-      - name: Verify
+      - if: inputs.parts > 1
+        uses: actions/download-artifact@v7
+        with:
+          pattern: moecheck-part-*
+          path: ${{ runner.temp }}/parts
+          merge-multiple: true
+      - name: Verify, or merge the parts
         env:
           MODEL: ${{ inputs.model }}
           STORE: ${{ inputs.store }}
-        run: moecheck verify "$MODEL" "$STORE" --require verify --out "$RUNNER_TEMP/results/verify"
+          PARTS: ${{ inputs.parts }}
+        run: |
+          out=$RUNNER_TEMP/results/verify
+          if ((PARTS > 1)); then
+            moecheck merge "$RUNNER_TEMP/parts" --job "$GITHUB_RUN_ID" --model "$MODEL" --store "$STORE" --out "$out"
+          else
+            moecheck verify "$MODEL" "$STORE" --require verify --out "$out"
+          fi
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v6
         with:
@@ -95,8 +179,10 @@ jobs:
   measure:
     name: measure (${{ matrix.runner.tag }})
     needs: verify
-    # Only for events whose code is this repository's own.
+    # Only for events whose code is this repository's own. Without a status function, GitHub would
+    # skip this job whenever it skips the parts.
     if: >-
+      !cancelled() && needs.verify.result == 'success' &&
       inputs.runners != '' && inputs.runners != '[]' &&
       (contains(fromJSON('["push", "schedule", "workflow_dispatch", "release"]'), github.event_name) ||
       (github.event_name == 'pull_request' &&

@@ -1,8 +1,11 @@
 #include "cli/command.h"
 
+#include "cli/verify.h"
+
 const struct mck_cli_command *const mck_cli_commands[] = {
 	&mck_cli_run,
 	&mck_cli_verify,
+	&mck_cli_merge,
 	&mck_cli_pack,
 	&mck_cli_inspect,
 	&mck_cli_synth,

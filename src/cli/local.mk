@@ -12,9 +12,11 @@ libcommand_a_SOURCES += \
 	src/cli/inspect.c \
 	src/cli/list.c \
 	src/cli/manual.c \
+	src/cli/merge.c \
 	src/cli/pack.c \
 	src/cli/plan.c \
 	src/cli/report.c \
 	src/cli/run.c \
 	src/cli/synth.c \
-	src/cli/verify.c
+	src/cli/verify.c \
+	src/cli/verify.h

@@ -1,5 +1,27 @@
-#include "cli/command.h"
+#include "cli/verify.h"
+
+#include "verify/part_choice.h"
+#include "verify/part_file.h"
+#include "verify/part_settings.h"
 #include "weights/formats.h"
+
+static struct {
+	const char *part;
+	const char *job;
+} options;
+
+/* The results say which part they are in a field of their own. */
+static const struct mck_setting settings[] = {
+	{ "part", "I/N|auto", MCK_SETTING_TEXT, &options.part,
+	  .help = "Check only the I-th of N even shares; moecheck merge then gives the verdict. auto "
+		  "takes I and N from Slurm or GitLab, and writes to part-I-of-N in the out folder.",
+	  .is_private = true },
+	{ "job", "NAME", MCK_SETTING_TEXT, &options.job,
+	  .help = "What all the parts of this run are called, so that merge can refuse those of an "
+		  "earlier one. Default with --part auto: the id of the job or the pipeline.",
+	  .is_private = true },
+	{ 0 },
+};
 
 static bool is_description(const char *path)
 {
@@ -44,7 +66,8 @@ static bool is_given(const char *setting)
 static struct mck_words choose_cases(void)
 {
 	const bool by_bytes =
-		mck_settings.store || (mck_settings.reader && !is_given("float-reader"));
+		mck_settings.store || mck_settings.mirrors.count > 0 ||
+		(mck_settings.reader && !is_given("float-reader"));
 
 	if (by_bytes)
 		return (struct mck_words){ 1, { "verify" } };
@@ -53,7 +76,7 @@ static struct mck_words choose_cases(void)
 	return (struct mck_words){ 1, { "verify.source" } };
 }
 
-static enum mck_exit verify(const struct mck_program *program)
+enum mck_exit mck_cli_run_verify(const struct mck_program *program)
 {
 	static const struct mck_error no_model = {
 		"usage: moecheck verify MODEL [STORE] [-- COMMAND ARG...]"
@@ -68,6 +91,47 @@ static enum mck_exit verify(const struct mck_program *program)
 	return mck_run(program, &names);
 }
 
+static int choose_part(struct mck_share *share, struct mck_error *err)
+{
+	struct mck_part_choice choice;
+
+	MCK_TRY(mck_part_choose(options.part, &choice, err));
+	share->part = choice.part;
+	if (choice.is_automatic || !is_given("out")) {
+		const char *own = mck_arena_format(&mck_settings.arena, "%s/part-%" PRIu64 "-of-%" PRIu64,
+						   mck_settings.out, choice.part.number,
+						   choice.part.count);
+
+		if (!own)
+			return mck_fail_memory(err);
+		mck_settings.out = own;
+	}
+	if (is_given("manifest"))
+		return mck_fail(err, -EINVAL,
+				"--manifest: a part cannot vouch for the store; give it to moecheck merge");
+	if (is_given("float-reader"))
+		return mck_fail(err, -EINVAL,
+				"--float-reader: cannot run in parts, since each expert's answer is "
+				"held against its siblings'; split the work with --layers");
+	MCK_TRY(mck_part_file_begin(share, options.job ? options.job : choice.job, err));
+	return mck_part_settings_save(share->heading, err);
+}
+
+static enum mck_exit verify(const struct mck_program *program)
+{
+	struct mck_program in_part = *program;
+	struct mck_error err;
+	const int code = options.part ? choose_part(&mck_share_of_run, &err) : 0;
+
+	in_part.part = mck_share_of_run.part;
+
+	const enum mck_exit status =
+		code < 0 ? mck_run_refuse(program, &err) : mck_cli_run_verify(&in_part);
+
+	mck_share_free(&mck_share_of_run);
+	return status;
+}
+
 const struct mck_cli_command mck_cli_verify = {
 	.name = "verify",
 	.arguments = "MODEL [STORE] [OPTION]... [-- COMMAND ARG...]",
@@ -75,8 +139,10 @@ const struct mck_cli_command mck_cli_verify = {
 		   "checkpoint. With neither, check the checkpoint itself. With --converted, "
 		   "compare a conversion with it by value. A store or a manifest "
 		   "alone is checked against its own hashes.",
+	.settings = settings,
 	.runs_cases = true,
 	.only_suite = "verify",
+	.main_settings = MCK_WORDS("converted", "digests", "layers", "manifest", "mirror", "part", "out", "verbose"),
 	.operand_settings = MCK_WORDS("MODEL", "STORE"),
 	.after_dashes = MCK_DASHES_READER,
 	.most_operands = 2,

@@ -9,6 +9,8 @@
 #include "results/documents.h"
 
 static int held_folder = -1;
+/* These are the suites of the program that took the folder. */
+static mck_suites known_suites;
 
 /* results.json is last: once it is there, so are the others. */
 static const struct document {
@@ -88,6 +90,7 @@ int mck_out_folder_take(const struct mck_program *program, const struct mck_inpu
 	const char *folder = mck_settings.out;
 	int code = 0;
 
+	known_suites = program->suites;
 	if (!folder || !mck_path_is_folder(folder))
 		return 0;
 	MCK_TRY(hold(folder, err));
@@ -118,12 +121,22 @@ void mck_out_folder_remove_stale_links(const struct mck_inputs *inputs)
 				       &ignored);
 }
 
-bool mck_out_folder_claims(const char *path)
+static bool is_name_of_output(const char *name)
 {
 	for (size_t i = 0; i < MCK_COUNT(DOCUMENTS); i++)
-		if (strcmp(mck_path_base(path), DOCUMENTS[i].name) == 0)
-			return mck_path_same_file(mck_path_folder(path).text, mck_settings.out);
+		if (strcmp(name, DOCUMENTS[i].name) == 0)
+			return true;
+	for (mck_suites suite = known_suites; suite && *suite; suite++)
+		for (const struct mck_suite_file *file = (*suite)->files; file && file->name; file++)
+			if (strcmp(name, file->name) == 0)
+				return true;
 	return false;
+}
+
+bool mck_out_folder_claims(const char *path)
+{
+	return is_name_of_output(mck_path_base(path)) &&
+	       mck_path_same_file(mck_path_folder(path).text, mck_settings.out);
 }
 
 int mck_out_folder_check(const struct mck_program *program, const struct mck_inputs *inputs,

@@ -23,7 +23,7 @@ int mck_out_folder_write(const struct mck_program *program, const struct mck_inp
 void mck_out_folder_remove_stale_links(const struct mck_inputs *inputs);
 void mck_out_folder_release(void);
 
-/* Whether @path is where one of the run's documents will go. */
+/* Whether @path is where one of the run's documents, or a file of any suite, will go. */
 bool mck_out_folder_claims(const char *path);
 
 #endif

@@ -71,7 +71,7 @@ static void put_if_known(struct mck_json_writer *json, const char *key, const ch
 		mck_json_put_text(json, key, text);
 }
 
-void mck_faults_list(struct mck_faults *faults, struct mck_fault fault)
+const char *mck_case_of_check(enum mck_check check)
 {
 	static const char *const cases[MCK_CHECK_COUNT] = {
 		[MCK_CHECK_IDENTITY] = "verify.identity",
@@ -80,17 +80,26 @@ void mck_faults_list(struct mck_faults *faults, struct mck_fault fault)
 		[MCK_CHECK_COVERAGE] = "verify.coverage",
 		[MCK_CHECK_SOURCE] = "verify.source",
 	};
-	struct mck_json_writer *json = &faults->list;
 
-	if (faults->destination && !json->out && !faults->list_failed)
-		faults->list_failed = open_list(faults, &faults->list_error) < 0;
+	return cases[check];
+}
+
+void mck_faults_list(struct mck_faults *faults, struct mck_fault fault)
+{
+	struct mck_faults *lister = faults->of_store ? faults->of_store : faults;
+	struct mck_json_writer *json = &lister->list;
+
+	if (lister->destination && !json->out && !lister->list_failed)
+		lister->list_failed = open_list(lister, &lister->list_error) < 0;
 	if (!json->out)
 		return;
 	fault = with_layer(fault);
 	mck_json_new_line(json);
 	mck_json_begin_object(json, NULL);
-	mck_json_put_text(json, "case", cases[fault.check]);
+	mck_json_put_text(json, "case", mck_case_of_check(fault.check));
 	mck_json_put_text(json, "cause", fault.cause);
+	if (faults->mirror > 0)
+		mck_json_put_whole(json, "mirror", faults->mirror);
 	put_if_known(json, "stack", fault.stack);
 	if (fault.stack)
 		mck_json_put_whole(json, "layer", fault.layer);
@@ -252,6 +261,7 @@ static void tell_widely(const struct mck_faults *faults, enum mck_check check, u
 			struct mck_fault_summary *summary)
 {
 	const struct mck_finding *finding = &faults->findings->of[check];
+	const struct mck_faults *lister = faults->of_store ? faults->of_store : faults;
 	size_t told = 0;
 
 	for (size_t i = 0; i < faults->cause_count; i++) {
@@ -271,12 +281,12 @@ static void tell_widely(const struct mck_faults *faults, enum mck_check check, u
 	for (size_t i = 0; i < faults->cause_count; i++)
 		if (faults->causes[i].check == check)
 			tell_place(summary, told++ == 0, faults->causes[i].first.text);
-	if (faults->list_failed)
+	if (lister->list_failed)
 		tell_more(summary, mck_text_of("the list of every place was not written: %s",
-					       faults->list_error.message));
-	else if (faults->destination && total > told && total > finding->fault_count)
+					       lister->list_error.message));
+	else if (lister->destination && total > told && total > finding->fault_count)
 		tell_more(summary, mck_text_of("every place is in %s, in the out folder",
-					       mck_path_base(faults->destination->path)));
+					       mck_path_base(lister->destination->path)));
 }
 
 static void tell(const struct mck_faults *faults, enum mck_check check, const char *count,

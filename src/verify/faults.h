@@ -45,6 +45,9 @@ struct mck_faults {
 	struct mck_findings *findings;
 	/* Where every place is listed, or NULL. */
 	const struct mck_destination *destination;
+	/* The faults of a mirror, counted from 1, go into the list of the store's. Close that first. */
+	size_t mirror;
+	struct mck_faults *of_store;
 
 	/* The rest is private, and starts zeroed. */
 	struct mck_cause *causes;
@@ -54,6 +57,9 @@ struct mck_faults {
 	bool list_failed;
 	struct mck_error list_error;
 };
+
+/* "verify.identity" */
+const char *mck_case_of_check(enum mck_check check);
 
 /* The sentence is shown if this is the first fault of its cause. */
 void mck_faults_add(struct mck_faults *faults, struct mck_fault fault, const char *format, ...)

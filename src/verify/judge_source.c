@@ -269,7 +269,7 @@ static int judge_duplicates(struct mck_pass *pass, struct mck_error *err)
 	for (size_t i = 0; i < pass->plan.job_count; i++) {
 		const struct mck_job *job = &pass->plan.jobs[i];
 
-		if (job->source && hash_expert(pass, job, &prints[count].hash))
+		if (job->source && pass->portions[i].is_seen && hash_expert(pass, job, &prints[count].hash))
 			prints[count++].expert = job->source;
 	}
 	MCK_SORT(prints, count, by_hash);
@@ -295,7 +295,8 @@ int mck_pass_judge_source(struct mck_pass *pass, struct mck_error *err)
 	struct zero_scales of_inputs = { 0 };
 
 	for (size_t step = 0; step < pass->digest_jobs; step++)
-		judge_digest(pass, step);
+		if (pass->portions[step].is_seen)
+			judge_digest(pass, step);
 	for (size_t step = pass->digest_jobs; step < pass->plan.step_count; step++)
 		if (pass->results[step].health)
 			MCK_TRY(judge_numbers(pass, step, &of_blocks, &of_inputs, err));

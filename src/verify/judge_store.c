@@ -84,6 +84,8 @@ static int judge_job(struct mck_pass *pass, struct mck_origins *origins, const s
 
 	const bool mismatched = job->mismatched || diagnosis.cause;
 
+	pass->verdict->model_experts += job->source != NULL;
+	pass->verdict->stored_experts += job->stored != NULL;
 	pass->verdict->mismatched_experts += mismatched && job->source;
 	pass->verdict->compared_experts += (compared || mismatched) && job->source;
 	pass->verdict->compared_tensors += (compared || mismatched) && !job->source;
@@ -134,13 +136,15 @@ static void fail_empty_checks(const struct mck_pass *pass)
 				  "nothing was checked: the store holds no whole expert");
 }
 
-int mck_pass_judge_store(struct mck_pass *pass, struct mck_error *err)
+int mck_pass_judge_store(struct mck_pass *pass, bool is_partial, struct mck_error *err)
 {
 	struct mck_origins origins = { 0 };
 
 	for (size_t i = 0; i < pass->plan.job_count; i++)
-		MCK_TRY(judge_job(pass, &origins, &pass->plan.jobs[i], err));
+		if (pass->portions[i].is_seen)
+			MCK_TRY(judge_job(pass, &origins, &pass->plan.jobs[i], err));
 	remark_on_unread(pass);
-	fail_empty_checks(pass);
+	if (!is_partial)
+		fail_empty_checks(pass);
 	return 0;
 }

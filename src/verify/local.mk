@@ -2,8 +2,12 @@ libcommand_a_SOURCES += \
 	src/verify/diagnose.c \
 	src/verify/digests.c \
 	src/verify/digests.h \
+	src/verify/division.c \
+	src/verify/division.h \
 	src/verify/faults.c \
 	src/verify/faults.h \
+	src/verify/fingerprint.c \
+	src/verify/fingerprint.h \
 	src/verify/health.c \
 	src/verify/health.h \
 	src/verify/judge_source.c \
@@ -14,20 +18,38 @@ libcommand_a_SOURCES += \
 	src/verify/key_diff_json.c \
 	src/verify/keys.c \
 	src/verify/keys.h \
+	src/verify/mirrors.c \
+	src/verify/mirrors.h \
 	src/verify/missing.c \
 	src/verify/outline.c \
 	src/verify/pair.c \
+	src/verify/part_choice.c \
+	src/verify/part_choice.h \
+	src/verify/part_file.c \
+	src/verify/part_file.h \
+	src/verify/part_search.c \
+	src/verify/part_search.h \
+	src/verify/part_settings.c \
+	src/verify/part_settings.h \
 	src/verify/pass.c \
 	src/verify/pass.h \
+	src/verify/pass_divide.c \
+	src/verify/pass_tape.c \
+	src/verify/reads.c \
+	src/verify/reads.h \
 	src/verify/rearrangement.c \
 	src/verify/rearrangement.h \
 	src/verify/resave.c \
 	src/verify/resave.h \
 	src/verify/scan.c \
 	src/verify/shapes.c \
+	src/verify/share.c \
+	src/verify/share.h \
 	src/verify/store_bytes.h \
 	src/verify/store_files.c \
 	src/verify/store_reader.c \
+	src/verify/tape.c \
+	src/verify/tape.h \
 	src/verify/verify.c \
 	src/verify/verify.h \
 	src/verify/zero_runs.c \

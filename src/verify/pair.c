@@ -186,7 +186,6 @@ static int add_stored_parts(struct pairing *pairing, const struct mck_expert *so
 			    const struct mck_expert *stored)
 {
 	const struct mck_map *model = pairing->verify->model;
-	struct mck_verdict *verdict = pairing->pass->verdict;
 	const struct mck_text owner =
 		mck_text_of("%s, ", mck_expert_label(pairing->stored, stored).text);
 	bool mismatched = false;
@@ -215,7 +214,6 @@ static int add_stored_parts(struct pairing *pairing, const struct mck_expert *so
 		MCK_TRY(unequal);
 		mismatched |= unequal;
 	}
-	verdict->stored_experts++;
 	pairing->pass->plan.jobs[pairing->pass->plan.job_count - 1].mismatched = mismatched;
 	check_alignment(pairing, stored);
 	return add_padding(pairing, stored);
@@ -273,10 +271,8 @@ static int pair_expert(struct pairing *pairing, const struct mck_expert *source,
 			return 0;
 	}
 	MCK_TRY(mck_plan_add_job(&pairing->pass->plan, source, stored, pairing->err));
-	if (source) {
-		pairing->pass->verdict->model_experts++;
+	if (source)
 		memset(pairing->paired, 0, source->part_count * sizeof(bool));
-	}
 	if (stored)
 		MCK_TRY(add_stored_parts(pairing, source, stored));
 	return source ? add_unpaired_parts(pairing, source, stored) : 0;

@@ -18,8 +18,18 @@ struct mck_text mck_pass_place(const struct mck_pass *pass, size_t step)
 enum mck_hash_kind mck_pass_payload_hash(const struct mck_pass *pass)
 {
 	const enum mck_hash_kind own = pass->store_bytes.hash;
+	/* A part cannot know whether merge will be asked for a manifest. */
+	const bool is_wanted = pass->verify->manifest || mck_share_is_part(pass->verify->share);
 
-	return own == MCK_HASH_NONE && pass->verify->manifest ? MCK_HASH_XXH3 : own;
+	return own == MCK_HASH_NONE && is_wanted ? MCK_HASH_XXH3 : own;
+}
+
+struct mck_portion *mck_passes_portion(const struct mck_passes *passes, size_t index, size_t job)
+{
+	const struct mck_pass *pass = &passes->items[index];
+	const size_t own = index == 0 ? job : pass->followers[job];
+
+	return own == MCK_NO_JOB ? NULL : &pass->portions[own];
 }
 
 struct mck_facts mck_pass_facts(const struct mck_pass *pass, const char *name)

@@ -28,6 +28,25 @@ struct mck_step_result {
 	/* This is false for what calibration or the whole layer gave an expert. */
 	bool tells_experts_apart;
 	enum mck_rearrangement rearrangement;
+	/* A job's last step has the hash of the stored expert, for a manifest. */
+	uint64_t payload_hash;
+};
+
+#define MCK_NO_JOB SIZE_MAX
+
+/* What a run does of one job. A whole run reads and sees all of each. */
+struct mck_portion {
+	/* The scan reads the job. */
+	bool is_due;
+	/* The job's results hold, whether they were read or loaded. */
+	bool is_seen;
+	/* Where a large tensor is cut between parts, only these bytes are meant. Else both are 0. */
+	uint64_t at;
+	uint64_t length;
+	/* Such a piece shows nothing that could add up to a fault or a note of the whole tensor. */
+	bool is_plain;
+	/* This job of a mirror is read along with one of the store's. */
+	bool follows;
 };
 
 struct mck_pass {
@@ -35,6 +54,8 @@ struct mck_pass {
 	struct mck_verdict *verdict;
 	struct mck_faults faults;
 	struct mck_store_bytes store_bytes;
+	/* The store is a conversion, so nothing is planned or read. */
+	bool is_refused;
 	/* It is NULL if there is no model. */
 	struct mck_view *view;
 	/* Each of the view's layers has a bit for each projection that was reported missing by
@@ -47,12 +68,22 @@ struct mck_pass {
 	const struct mck_digest **job_digests;
 	/* There is one for each step of the plan. */
 	struct mck_step_result *results;
-	/* For a manifest: the hash of each expert of the store, at its index in the store's map. */
-	uint64_t *payload_hashes;
+	/* There is one for each job. */
+	struct mck_portion *portions;
+	/* A mirror's pass lists, for each job of the store's, its own on the same source, if any. */
+	size_t *followers;
 	struct mck_files model_files;
 	/* The parts that both sides have, and those of them that lie in the model's files. */
 	uint64_t paired_parts;
 	uint64_t own_parts;
+};
+
+/* The store's pass, and then one for each mirror. */
+struct mck_passes {
+	struct mck_pass *items;
+	size_t count;
+	/* Some job has not been seen, so a count of 0 is no fault. */
+	bool is_partial;
 };
 
 /* Each finds what the checkpoint's headers alone show to be wrong with it. */
@@ -62,10 +93,17 @@ void mck_check_outline(struct mck_pass *pass);
 
 /* Builds the plan, and finds what names, sizes and offsets alone show to be wrong. */
 int mck_pass_pair(struct mck_pass *pass, struct mck_error *err);
-/* Reads every byte of the plan. */
-int mck_pass_scan(struct mck_pass *pass, struct mck_error *err);
+/* Finds the jobs of each mirror that have the same source as one of the store's. */
+int mck_passes_match(struct mck_passes *passes, struct mck_error *err);
+/* A part finds which jobs are due, and saves what it saw of them. */
+int mck_passes_divide(struct mck_passes *passes, struct mck_error *err);
+int mck_passes_save(struct mck_passes *passes, struct mck_error *err);
+/* A merge loads what the parts saw. Only a cut tensor that needs a closer look is then due. */
+int mck_passes_load(struct mck_passes *passes, struct mck_error *err);
+/* Reads every job that is due. */
+int mck_passes_scan(struct mck_passes *passes, struct mck_error *err);
 /* Each turns what the scan saw into findings: of the store, and of the checkpoint itself. */
-int mck_pass_judge_store(struct mck_pass *pass, struct mck_error *err);
+int mck_pass_judge_store(struct mck_pass *pass, bool is_partial, struct mck_error *err);
 int mck_pass_judge_source(struct mck_pass *pass, struct mck_error *err);
 
 struct mck_diagnosis {
@@ -94,6 +132,8 @@ struct mck_diagnosis mck_pass_diagnose(const struct mck_pass *pass,
 				       const struct mck_origins *origins,
 				       const struct mck_job *job);
 
+/* The portion of the pass @index that goes with the store's @job, or NULL. */
+struct mck_portion *mck_passes_portion(const struct mck_passes *passes, size_t index, size_t job);
 /* The kind of hash that the scan takes of each stored expert. */
 enum mck_hash_kind mck_pass_payload_hash(const struct mck_pass *pass);
 /* @name is that of one of the model's tensors. */

@@ -1,9 +1,9 @@
 /* The reading stage of verify: compares, hashes and counts numbers, all on the same bytes. */
 #include "machine/cache.h"
 #include "support/hasher.h"
-#include "verify/conversion/scans.h"
-#include "verify/pass.h"
+#include "verify/reads.h"
 
+/* Each lane of the walk has one of these for each pass. */
 struct lane {
 	/* This hashes an expert's stored payload, or a whole file. */
 	struct mck_hasher job_hasher;
@@ -17,12 +17,17 @@ struct lane {
 };
 
 struct scan {
-	struct mck_pass *pass;
-	struct mck_store_bytes *store_bytes;
-	/* It is the pass's plan, without the parts that have been scanned already. */
-	struct mck_plan unread;
+	struct mck_passes *passes;
+	struct mck_reads reads;
 	struct lane *lanes[MCK_MAX_LANES];
+	/* Each lane keeps the checkpoint's bytes here until its mirrors' have come. */
+	uint8_t *lent[MCK_MAX_LANES];
 };
+
+static struct mck_portion *portion_of(const struct mck_pass *pass, size_t step)
+{
+	return &pass->portions[pass->plan.steps[step].job];
+}
 
 static void note_difference(struct mck_step_result *result, const uint8_t *source,
 			    const uint8_t *stored, uint64_t at, uint64_t length)
@@ -51,7 +56,7 @@ static void compare(const struct mck_pass *pass, struct lane *lane, size_t step,
 
 	if (memcmp(source, stored, length) != 0)
 		note_difference(result, source, stored, at, length);
-	if (at == 0 && result->differs) {
+	if (at == 0 && result->differs && portion_of(pass, step)->length == 0) {
 		result->has_stored_hash = true;
 		mck_hasher_start(&lane->part_hasher, MCK_HASH_XXH3);
 		mck_byte_sample_start(&lane->sample, part,
@@ -86,8 +91,23 @@ static void begin_source_part(const struct mck_pass *pass, struct lane *lane, si
 		mck_health_start(&lane->health, part, mck_pass_facts(pass, part->tensor));
 }
 
-static int end_source_part(struct lane *lane, struct mck_step_result *result, struct mck_error *err)
+/* Only NaN and infinity are faults whatever the rest of the tensor holds. */
+static bool finish_piece(struct mck_health_scan *scan, struct mck_portion *portion,
+			 struct mck_health *health)
 {
+	portion->is_plain =
+		!mck_health_finish(scan, health) && scan->runs.total < MCK_CHANCE_ZERO_BYTES;
+	*health = (struct mck_health){ .nans = health->nans,
+				       .infinities = health->infinities,
+				       .first_not_finite = portion->at + health->first_not_finite };
+	return health->nans || health->infinities;
+}
+
+static int end_source_part(const struct mck_pass *pass, struct lane *lane, size_t step,
+			   struct mck_error *err)
+{
+	struct mck_step_result *result = &pass->results[step];
+	struct mck_portion *portion = portion_of(pass, step);
 	struct mck_health health;
 
 	result->source_hash = mck_hasher_finish(&lane->source_hasher);
@@ -95,10 +115,12 @@ static int end_source_part(struct lane *lane, struct mck_step_result *result, st
 		result->stored_hash = mck_hasher_finish(&lane->part_hasher);
 		result->rearrangement = mck_byte_sample_finish(&lane->sample);
 	}
+	portion->is_plain = true;
 	if (!lane->checks_health)
 		return 0;
 	result->tells_experts_apart = lane->health.facts.content != MCK_CONTENT_INPUT_SCALE;
-	if (!mck_health_finish(&lane->health, &health))
+	if (portion->length > 0 ? !finish_piece(&lane->health, portion, &health)
+				: !mck_health_finish(&lane->health, &health))
 		return 0;
 	result->health = malloc(sizeof(health));
 	if (!result->health)
@@ -107,13 +129,13 @@ static int end_source_part(struct lane *lane, struct mck_step_result *result, st
 	return 0;
 }
 
-static int check_part(struct scan *scan, struct lane *lane, const struct mck_piece *piece,
+static int check_part(struct mck_pass *pass, struct lane *lane, const struct mck_piece *piece,
 		      struct mck_error *err)
 {
-	const struct mck_pass *pass = scan->pass;
 	const struct mck_step *step = &pass->plan.steps[piece->step];
+	struct mck_store_bytes *store_bytes = &pass->store_bytes;
 
-	if (step->source && piece->at == 0)
+	if (step->source && piece->at == portion_of(pass, piece->step)->at)
 		begin_source_part(pass, lane, piece->step);
 	/* Slices let each check find in the processor's cache what the one before has read. */
 	for (uint64_t at = 0; at < piece->length; at += MCK_SLICE_BYTES) {
@@ -121,7 +143,7 @@ static int check_part(struct scan *scan, struct lane *lane, const struct mck_pie
 		const uint8_t *stored = NULL;
 
 		if (step->stored)
-			MCK_TRY(scan->store_bytes->ops->take(scan->store_bytes, piece, at, length,
+			MCK_TRY(store_bytes->ops->take(store_bytes, piece, at, length,
 							     &stored, err));
 		if (step->stored && step->source)
 			compare(pass, lane, piece->step, piece->source + at, stored, piece->at + at,
@@ -134,7 +156,7 @@ static int check_part(struct scan *scan, struct lane *lane, const struct mck_pie
 			mck_health_add(&lane->health, piece->source + at, length);
 	}
 	return step->source && piece->ends_step
-		       ? end_source_part(lane, &pass->results[piece->step], err)
+		       ? end_source_part(pass, lane, piece->step, err)
 		       : 0;
 }
 
@@ -153,15 +175,15 @@ static void check_file(const struct mck_pass *pass, struct lane *lane,
 	}
 }
 
-static int begin_job(struct scan *scan, struct lane *lane, const struct mck_job *job,
+static int begin_job(struct mck_pass *pass, struct lane *lane, const struct mck_job *job,
 		     struct mck_error *err)
 {
-	struct mck_store_bytes *store_bytes = scan->store_bytes;
-	const struct mck_step *steps = scan->pass->plan.steps + job->first_step;
+	struct mck_store_bytes *store_bytes = &pass->store_bytes;
+	const struct mck_step *steps = pass->plan.steps + job->first_step;
 	uint64_t payload_bytes = 0;
 
 	mck_hasher_start(&lane->job_hasher,
-			 job->stored ? mck_pass_payload_hash(scan->pass) : MCK_HASH_NONE);
+			 job->stored ? mck_pass_payload_hash(pass) : MCK_HASH_NONE);
 	if (!job->stored || !store_bytes->ops->begin_expert)
 		return 0;
 	for (size_t i = 0; i < job->step_count; i++)
@@ -172,39 +194,73 @@ static int begin_job(struct scan *scan, struct lane *lane, const struct mck_job 
 static void end_job(const struct mck_pass *pass, struct lane *lane, const struct mck_expert *stored,
 		    struct mck_step_result *last)
 {
-	const uint64_t hash = mck_hasher_finish(&lane->job_hasher);
-
-	last->wrong_hash = pass->store_bytes.hash != MCK_HASH_NONE && hash != stored->hash;
-	if (pass->payload_hashes)
-		pass->payload_hashes[stored - pass->store_bytes.map->experts] = hash;
+	last->payload_hash = mck_hasher_finish(&lane->job_hasher);
+	last->wrong_hash =
+		pass->store_bytes.hash != MCK_HASH_NONE && last->payload_hash != stored->hash;
 }
 
-static int visit(void *context, size_t lane_number, const struct mck_piece *piece,
-		 struct mck_error *err)
+static int check_piece(struct mck_pass *pass, struct lane *lane, const struct mck_piece *piece,
+		       struct mck_error *err)
 {
-	struct scan *scan = context;
-	struct lane *lane = scan->lanes[lane_number];
-	const struct mck_pass *pass = scan->pass;
 	const struct mck_step *step = &pass->plan.steps[piece->step];
 	const struct mck_job *job = &pass->plan.jobs[step->job];
-	int code = 0;
 
 	if (step->job < pass->digest_jobs) {
 		check_file(pass, lane, piece);
 		return 0;
 	}
 	if (piece->starts_job)
-		code = begin_job(scan, lane, job, err);
-	if (code == 0 && step->stored && step->stored->tensor == mck_padding_name)
+		MCK_TRY(begin_job(pass, lane, job, err));
+	if (step->stored && step->stored->tensor == mck_padding_name)
 		check_padding(&pass->results[piece->step], piece);
-	else if (code == 0)
-		code = check_part(scan, lane, piece, err);
-	if (code < 0)
-		return mck_fail(err, code, "%s: %s", mck_pass_place(pass, piece->step).text,
-				err->message);
+	else
+		MCK_TRY(check_part(pass, lane, piece, err));
 	if (piece->ends_job && job->stored)
 		end_job(pass, lane, job->stored, &pass->results[piece->step]);
 	return 0;
+}
+
+/* Gives a piece of the walk's plan its place in the plan of the pass that it was read for. */
+static struct mck_piece place_in_pass(const struct mck_pass *pass, const struct mck_read *read,
+				      struct mck_piece piece)
+{
+	const struct mck_job *job = &pass->plan.jobs[pass->plan.steps[read->step].job];
+
+	piece.step = read->step;
+	piece.at += read->at;
+	piece.starts_job =
+		piece.step == job->first_step && piece.at == portion_of(pass, piece.step)->at;
+	piece.ends_step = piece.at + piece.length == mck_portion_end(pass, piece.step);
+	piece.ends_job = piece.ends_step && piece.step + 1 == job->first_step + job->step_count;
+	return piece;
+}
+
+static int fail_at(const struct scan *scan, const struct mck_read *read, int code,
+		   struct mck_error *err)
+{
+	const struct mck_text place = mck_pass_place(&scan->passes->items[read->pass], read->step);
+
+	if (read->pass > 0)
+		return mck_fail(err, code, "mirror %zu, %s: %s", read->pass, place.text,
+				err->message);
+	return mck_fail(err, code, "%s: %s", place.text, err->message);
+}
+
+static int visit(void *context, size_t lane, const struct mck_piece *walked, struct mck_error *err)
+{
+	struct scan *scan = context;
+	const struct mck_read *read = &scan->reads.items[walked->step];
+	struct mck_pass *pass = &scan->passes->items[read->pass];
+	struct mck_piece piece = place_in_pass(pass, read, *walked);
+
+	if (read->lends_source)
+		memcpy(scan->lent[lane] + walked->at, piece.source, piece.length);
+	if (read->borrows_source)
+		piece.source = scan->lent[lane] + walked->at;
+
+	const int code = check_piece(pass, &scan->lanes[lane][read->pass], &piece, err);
+
+	return code < 0 ? fail_at(scan, read, code, err) : 0;
 }
 
 /* Where direct reads are refused, eviction is the only way to read the disk. */
@@ -223,33 +279,53 @@ static void evict_buffered_files(const struct mck_verify *verify, const struct m
 	}
 }
 
-static int open_lane(struct lane **lane, struct mck_error *err)
+static int open_lane(struct scan *scan, size_t number, struct mck_error *err)
 {
-	*lane = calloc(1, sizeof(**lane));
-	if (!*lane)
+	const size_t count = scan->passes->count;
+	struct lane *lanes = calloc(count, sizeof(*lanes));
+
+	scan->lanes[number] = lanes;
+	scan->lent[number] = count > 1 ? malloc(MCK_LENT_BYTES) : NULL;
+	if (!lanes || (count > 1 && !scan->lent[number]))
 		return mck_fail_memory(err);
-	MCK_TRY(mck_hasher_open(&(*lane)->job_hasher, err));
-	MCK_TRY(mck_hasher_open(&(*lane)->part_hasher, err));
-	return mck_hasher_open(&(*lane)->source_hasher, err);
+	for (struct lane *lane = lanes; lane < lanes + count; lane++) {
+		MCK_TRY(mck_hasher_open(&lane->job_hasher, err));
+		MCK_TRY(mck_hasher_open(&lane->part_hasher, err));
+		MCK_TRY(mck_hasher_open(&lane->source_hasher, err));
+	}
+	return 0;
 }
 
-static void close_lane(struct lane *lane)
+static void close_lane(struct scan *scan, size_t number)
 {
-	if (!lane)
-		return;
-	mck_hasher_close(&lane->job_hasher);
-	mck_hasher_close(&lane->part_hasher);
-	mck_hasher_close(&lane->source_hasher);
-	free(lane);
+	struct lane *lanes = scan->lanes[number];
+
+	for (size_t i = 0; lanes && i < scan->passes->count; i++) {
+		mck_hasher_close(&lanes[i].job_hasher);
+		mck_hasher_close(&lanes[i].part_hasher);
+		mck_hasher_close(&lanes[i].source_hasher);
+	}
+	free(lanes);
+	free(scan->lent[number]);
+}
+
+/* Returns NULL if the disk proof is to decide. */
+static const char *why_no_speed(const struct mck_pass *pass, const struct mck_walk *walk)
+{
+	if (pass->verify->scanned)
+		return "the experts were read for verify.values";
+	if (mck_share_is_part(pass->verify->share) && walk->bytes == 0)
+		return "this part's share is empty";
+	return pass->store_bytes.why_no_speed;
 }
 
 static int walk_plan(struct scan *scan, const struct mck_files *files, struct mck_error *err)
 {
-	struct mck_pass *pass = scan->pass;
+	const struct mck_pass *pass = scan->passes->items;
 	const struct mck_verify *verify = pass->verify;
 	struct mck_verdict *verdict = pass->verdict;
-	const bool sha256 = pass->digest_jobs > 0 || scan->store_bytes->hash == MCK_HASH_SHA256;
-	struct mck_walk walk = { .plan = &scan->unread,
+	const bool sha256 = pass->digest_jobs > 0 || pass->store_bytes.hash == MCK_HASH_SHA256;
+	struct mck_walk walk = { .plan = &scan->reads.plan,
 				 .files = files,
 				 .io = verify->io,
 				 .stays_in_cache = true,
@@ -259,80 +335,49 @@ static int walk_plan(struct scan *scan, const struct mck_files *files, struct mc
 				 .progress = verify->progress };
 	struct mck_disk disk;
 
-	walk.lanes = scan->store_bytes->on_request ? 1 : mck_walk_lanes(walk.plan, walk.io, sha256);
+	walk.lanes = pass->store_bytes.on_request ? 1 : mck_walk_lanes(walk.plan, walk.io, sha256);
 	for (size_t i = 0; i < walk.lanes; i++)
-		MCK_TRY(open_lane(&scan->lanes[i], err));
+		MCK_TRY(open_lane(scan, i, err));
 	evict_buffered_files(verify, files);
 
 	const int code = mck_walk_run(&walk, err);
 
 	if (code < 0 && walk.failed_step != SIZE_MAX)
-		return mck_fail(err, code, "%s: %s", mck_pass_place(pass, walk.failed_step).text,
-				err->message);
+		return fail_at(scan, &scan->reads.items[walk.failed_step], code, err);
 	MCK_TRY(code);
 	verdict->bytes = walk.bytes;
 	verdict->proof = walk.proof;
 	mck_proof_find_disk(files, &disk);
-	if (verify->scanned)
-		mck_error_format(&verdict->withheld, "the experts were read for verify.values");
-	else if (scan->store_bytes->why_no_speed)
-		mck_error_format(&verdict->withheld, "%s", scan->store_bytes->why_no_speed);
+	if (why_no_speed(pass, &walk))
+		mck_error_format(&verdict->withheld, "%s", why_no_speed(pass, &walk));
 	else
 		mck_proof_check_from_disk(&walk.proof, &disk, &verdict->withheld);
 	return 0;
 }
 
-static int take_over_scanned(struct scan *scan, struct mck_error *err)
+int mck_passes_scan(struct mck_passes *passes, struct mck_error *err)
 {
-	struct mck_pass *pass = scan->pass;
-	const struct mck_plan *plan = &pass->plan;
-
-	scan->unread = *plan;
-	if (!pass->verify->scanned)
-		return 0;
-	scan->unread.steps = mck_arena_alloc(&pass->arena, plan->step_count, sizeof(*plan->steps));
-	if (!scan->unread.steps)
-		return mck_fail_memory(err);
-	for (size_t i = 0; i < plan->step_count; i++) {
-		const struct mck_step *step = &plan->steps[i];
-		struct mck_scanned_part *part =
-			step->job < pass->digest_jobs || step->stored
-				? NULL
-				: mck_scans_find(pass->verify->scanned,
-						 plan->jobs[step->job].source,
-						 step->source->tensor);
-
-		scan->unread.steps[i] = *step;
-		if (!part)
-			continue;
-		scan->unread.steps[i].source = NULL;
-		pass->results[i].source_hash = part->hash;
-		pass->results[i].tells_experts_apart = part->tells_experts_apart;
-		pass->results[i].health = part->health;
-		part->health = NULL;
-	}
-	return 0;
-}
-
-int mck_pass_scan(struct mck_pass *pass, struct mck_error *err)
-{
-	struct scan scan = { .pass = pass, .store_bytes = &pass->store_bytes };
-	const struct mck_store_bytes_ops *ops = pass->store_bytes.ops;
+	struct scan scan = { .passes = passes };
+	struct mck_store_bytes *store_bytes = &passes->items[0].store_bytes;
+	const struct mck_store_bytes_ops *ops = store_bytes->ops;
+	/* A merge reads no expert, so it starts no reader. */
+	const bool asks = !mck_share_is_merge(store_bytes->verify->share);
 	struct mck_files files = { 0 };
-	int code = mck_plan_files(&pass->plan, &files, err);
+	int code = mck_reads_plan(&scan.reads, passes, err);
 
 	if (code == 0)
-		code = take_over_scanned(&scan, err);
-	if (code == 0 && ops->start)
-		code = ops->start(scan.store_bytes, &pass->plan, err);
+		code = mck_plan_files(&scan.reads.plan, &files, err);
+	if (code == 0 && asks && ops->start)
+		code = ops->start(store_bytes, &scan.reads.plan, err);
 	if (code == 0)
 		code = walk_plan(&scan, &files, err);
-	if (code == 0 && ops->finish)
-		code = ops->finish(scan.store_bytes, err);
+	if (code == 0 && asks && ops->finish)
+		code = ops->finish(store_bytes, err);
 	if (ops->stop)
-		ops->stop(scan.store_bytes);
+		ops->stop(store_bytes);
 	for (size_t i = 0; i < MCK_MAX_LANES; i++)
-		close_lane(scan.lanes[i]);
+		close_lane(&scan, i);
 	mck_files_free(&files);
+	mck_reads_free(&scan.reads);
 	return code;
 }

@@ -6,14 +6,23 @@
 #include "pipeline/pipeline.h"
 #include "verify/digests.h"
 #include "verify/faults.h"
+#include "verify/share.h"
 #include "weights/store.h"
 
 struct mck_scans;
+struct mck_verdict;
 
 struct mck_verify {
 	/* One of the two may be NULL. */
 	const struct mck_map *model;
 	const struct mck_store *store;
+	/* Each further copy is checked as a store is, in the same reads, and has its own verdict. */
+	struct mck_store *const *mirrors;
+	struct mck_verdict *mirror_verdicts;
+	size_t mirror_count;
+	/* If the run is a part or a merge, @stage names this pass among the others of the run. */
+	struct mck_share *share;
+	enum mck_stage stage;
 	const struct mck_scope *scope;
 	/* Globs of parts that the store may lack. */
 	const char *const *ignored;
@@ -48,9 +57,11 @@ struct mck_verify {
 
 /* A verdict is plain data, like its findings, and starts zeroed. */
 struct mck_verdict {
+	/* It is about the mirror of this number, from 1, or else about the store. */
+	size_t mirror;
 	struct mck_findings findings;
 	struct mck_fault_summary summaries[MCK_CHECK_COUNT];
-	/* The counts below hold only for a pass that finished. */
+	/* The counts below hold only for a pass that finished. A part counts only its share. */
 	bool finished;
 	uint64_t model_experts;
 	uint64_t stored_experts;

@@ -46,8 +46,13 @@ class WorkflowTest(Test):
         self.write("profile.json", PROFILE)
 
     def shell(self, script, variables):
-        return self.moecheck("-eo", "pipefail", "-c", script, program="bash", env=variables,
-                             status=None)
+        return self.moecheck("-eo", "pipefail", "-c", script, program="bash", status=None,
+                             env={"CI": "true", **variables})
+
+    def clear_inputs(self):
+        """Each job starts from a fresh checkout."""
+        shutil.rmtree(self.dir / "model")
+        (self.dir / "store").unlink()
 
     def assert_passed(self, done):
         self.assertEqual(done.returncode, 0, done.output)
@@ -66,28 +71,33 @@ class GitHub(WorkflowTest):
         super().setUp()
         self.jobs = yaml.safe_load((WORKFLOWS / "moecheck.yml").read_text())["jobs"]
         given = yaml.safe_load(GITHUB_EXAMPLE)["jobs"]["moecheck"]["with"]
-        self.inputs = {**given, "bundle-url": self.url, "bundle-sha256": self.sha256}
+        self.inputs = {"parts": "1", **given, "bundle-url": self.url, "bundle-sha256": self.sha256}
 
-    def run_job(self, name, measured="skipped", **runner):
+    def run_job(self, name, measured="skipped", number="", **runner):
         """Runs its commands up to the first that fails, and keeps its results as an artifact."""
         values = {f"inputs.{key}": value for key, value in self.inputs.items()}
         values["needs.measure.result"] = measured
+        values["matrix.number"] = number
         values["join(fromJSON(inputs.runners || '[]').*.tag, ',')"] = ",".join(
             each["tag"] for each in json.loads(self.inputs["runners"]))
         values |= {f"matrix.runner.{key}": value for key, value in runner.items()}
         temp, path = self.dir / f"temp-{name}", self.write("path", "")
         if name != "verify":
             self.write(temp / "bundle/moecheck.tar.gz", (self.dir / "release.tar.gz").read_bytes())
+        if name == "verify" and (self.dir / "parts").exists():
+            shutil.copytree(self.dir / "parts", temp / "parts")
         for step in (step for step in self.jobs[name]["steps"] if "run" in step):
             done = self.shell(step["run"], {
                 **{key: values.get(text.strip("${ }"), "") for key, text in step.get("env", {}).items()},
                 "PATH": ":".join([*path.read_text().splitlines(), os.environ["PATH"]]),
-                "RUNNER_TEMP": str(temp), "GITHUB_PATH": str(path),
+                "RUNNER_TEMP": str(temp), "GITHUB_PATH": str(path), "GITHUB_RUN_ID": "7",
+                "GITHUB_OUTPUT": str(self.dir / "output"),
                 "GITHUB_STEP_SUMMARY": str(self.dir / "step-summary")})
             if done.returncode:
                 break
-        if (temp / "results").exists():
-            shutil.copytree(temp / "results", self.dir / "results", dirs_exist_ok=True)
+        for folder in "results", "parts":
+            if (temp / folder).exists():
+                shutil.copytree(temp / folder, self.dir / folder, dirs_exist_ok=True)
         shutil.rmtree(temp)
         return done
 
@@ -99,6 +109,19 @@ class GitHub(WorkflowTest):
         self.assertEqual([case["id"] for case in self.results("results/runner-gpu")["cases"]],
                          ["verify.hash", "replay.cache"])
         self.assert_passed(self.run_job("report", measured="success"))
+        self.assert_reported()
+
+    def test_parts_are_merged_and_none_may_be_missing(self):
+        self.inputs["parts"] = "2"
+        self.assert_passed(self.run_job("list-parts"))
+        self.assertEqual((self.dir / "output").read_text(), "numbers=[1,2]\n")
+        for number, status in ("2", 1), ("1", 0):
+            self.assert_passed(self.run_job("part", number=number))
+            self.clear_inputs()
+            done = self.run_job("verify")
+            self.assertEqual((done.returncode, "part 1 of 2 is missing" in done.output), (status, status))
+            self.clear_inputs()
+        self.assert_passed(self.run_job("report"))
         self.assert_reported()
 
     def test_a_runner_that_left_no_results_fails_the_report(self):
@@ -122,13 +145,14 @@ class GitHub(WorkflowTest):
         self.inputs["bundle-sha256"] = 64 * "0"
         self.assert_failed(self.run_job("verify"), "FAILED")
 
-    def measures(self, event, head="us/engine", runners='[{"tag": "a"}]'):
+    def measures(self, event, head="us/engine", runners='[{"tag": "a"}]', verified="success"):
         """The job's condition, which but for its operators and names is Python."""
         text = " ".join(self.jobs["measure"]["if"].split()).replace("&&", "and").replace("||", "or")
-        values = {"inputs.runners": runners, "github.event_name": event,
+        text = text.replace("!cancelled()", "True")
+        values = {"needs.verify.result": verified, "inputs.runners": runners, "github.event_name": event,
                   "github.repository": "us/engine",
                   "github.event.pull_request.head.repo.full_name": head}
-        return eval(re.sub(r"\b(inputs|github)\.[\w.]+", lambda name: repr(values[name[0]]), text),
+        return eval(re.sub(r"\b(inputs|github|needs)\.[\w.]+", lambda name: repr(values[name[0]]), text),
                     {"fromJSON": json.loads, "contains": list.__contains__})
 
     def test_tagged_runners_get_no_fork_and_are_not_awaited_if_there_are_none(self):
@@ -140,21 +164,28 @@ class GitHub(WorkflowTest):
             self.assertFalse(self.measures(event, head="them/engine"), event)
         for runners in ("", "[]"):
             self.assertFalse(self.measures("push", runners=runners))
-        self.assertFalse({"if", "needs"} & self.jobs["verify"].keys())
+        self.assertFalse(self.measures("push", verified="failure"))
+        self.assertEqual(self.jobs["verify"]["if"], "always()")
 
     def test_only_safe_files_are_uploaded(self):
         uploads = [step["with"] for job in self.jobs.values() for step in job["steps"]
                    if "upload-artifact" in step.get("uses", "")]
         self.assertEqual({Path(line).name for upload in uploads for line in upload["path"].splitlines()},
-                         SAFE_FILES | {"moecheck.tar.gz"})
+                         SAFE_FILES | {"moecheck.tar.gz", "part.scan"})
 
 
 class GitLab(WorkflowTest):
     def setUp(self):
         super().setUp()
-        example = yaml.safe_load(GITLAB_EXAMPLE)
-        self.jobs = yaml.safe_load((ROOT / example["include"][0]["local"]).read_text()) | example
-        self.variables = {**example["variables"], "BUNDLE_URL": self.url, "BUNDLE_SHA256": self.sha256}
+        self.example = yaml.safe_load(GITLAB_EXAMPLE)
+        self.variables = {**self.example["variables"], "BUNDLE_URL": self.url,
+                          "BUNDLE_SHA256": self.sha256, "CI_PIPELINE_ID": "7"}
+        self.include()
+
+    def include(self, parts=None):
+        header, jobs = (ROOT / self.example["include"][0]["local"]).read_text().split("\n---\n")
+        parts = parts or yaml.safe_load(header)["spec"]["inputs"]["parts"]["default"]
+        self.jobs = yaml.safe_load(jobs.replace("$[[ inputs.parts ]]", str(parts))) | self.example
 
     def job(self, name):
         parents, merged = self.jobs[name].get("extends", []), {}
@@ -188,6 +219,24 @@ class GitLab(WorkflowTest):
                                             FLEET_CASES="verify.hash"))
         self.assert_passed(self.run_job("report", **protected))
         self.assertEqual(self.job("moecheck-report")["artifacts"]["when"], "always")
+
+    def test_parts_are_merged_and_none_may_be_missing(self):
+        self.include(parts=2)
+        self.assertEqual(self.job("moecheck-part")["parallel"], 2)
+        for number, status in ("2", 1), ("1", 0):
+            self.assert_passed(self.run_job("part", CI_NODE_INDEX=number, CI_NODE_TOTAL="2"))
+            self.clear_inputs()
+            done = self.run_job("verify")
+            self.assertEqual((done.returncode, "part 1 of 2 is missing" in done.output), (status, status))
+            self.clear_inputs()
+        self.assertIn({"if": '"2" != "1"', "needs": ["moecheck-part"], "when": "always"},
+                      self.job("moecheck-verify")["rules"])
+        self.assert_passed(self.run_job("report"))
+
+    def test_without_an_address_the_bundle_is_built(self):
+        builder = f"{self.variables['BUNDLE_SOURCE']}/ci/bundle"
+        self.write(builder, "#!/bin/sh\necho release.tar.gz\n").chmod(0o755)
+        self.assert_passed(self.run_job("verify", BUNDLE_URL=""))
 
     def test_a_runner_that_the_report_would_not_expect_is_refused(self):
         self.assert_failed(self.run_job("measure", FLEET_TAG="nv"), "FLEET_TAGS")

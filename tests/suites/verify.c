@@ -7,6 +7,8 @@
 #include "pipeline/map_writer.h"
 #include "suites/suites.h"
 #include "suites/verify_values.h"
+#include "verify/fingerprint.h"
+#include "verify/part_file.h"
 
 static struct {
 	struct mck_words ignore_parts;
@@ -23,12 +25,13 @@ static struct {
 static struct mck_digests digests;
 static struct mck_digests source_digests;
 
-enum { FAULTS_FILE, SOURCE_FAULTS_FILE, VALUES_FILE, FILE_COUNT };
+enum { FAULTS_FILE, SOURCE_FAULTS_FILE, VALUES_FILE, PART_FILE, FILE_COUNT };
 
 static const struct mck_suite_file files[] = {
 	[FAULTS_FILE] = { MCK_FAULTS_FILE, { MCK_MARK_FAULTS, MCK_MARK_EMPTY } },
 	[SOURCE_FAULTS_FILE] = { "source-" MCK_FAULTS_FILE, { MCK_MARK_FAULTS, MCK_MARK_EMPTY } },
 	[VALUES_FILE] = { "values.csv", { MCK_VALUES_HEADER "*", MCK_MARK_EMPTY } },
+	[PART_FILE] = { MCK_PART_FILE, { MCK_MARK_PART, MCK_MARK_EMPTY } },
 	{ 0 },
 };
 
@@ -42,17 +45,16 @@ static struct mck_path path_of_file(size_t file)
 	return mck_path_join(mck_settings.out, files[file].name);
 }
 
-static bool is_suite_file(const char *path)
-{
-	for (size_t i = 0; i < FILE_COUNT; i++)
-		if (strcmp(path, path_of_file(i).text) == 0)
-			return true;
-	return false;
-}
+/* What the first case found, for all to judge. */
+struct findings {
+	struct mck_conversion_verdict verdict;
+	struct mck_verdict mirrors[MCK_MAX_MIRRORS];
+};
 
 struct outputs {
 	struct mck_destination files[FILE_COUNT];
 	struct mck_destination manifest;
+	struct mck_verdict *mirror_verdicts;
 };
 
 static struct mck_verify pass_over_model(const struct outputs *outputs)
@@ -62,6 +64,11 @@ static struct mck_verify pass_over_model(const struct outputs *outputs)
 	return (struct mck_verify){
 		.model = inputs->model,
 		.store = inputs->store,
+		.mirrors = inputs->mirrors,
+		.mirror_verdicts = outputs->mirror_verdicts,
+		.mirror_count = inputs->mirror_count,
+		.share = &mck_share_of_run,
+		.stage = MCK_STAGE_MODEL,
 		.scope = &mck_settings.layers,
 		.ignored = options.ignore_parts.items,
 		.ignored_count = options.ignore_parts.count,
@@ -92,7 +99,9 @@ static struct mck_verify pass_over_source(const struct outputs *outputs)
 	pass.digests = source_digests.count > 0 ? &source_digests : NULL;
 	pass.fault_list = &outputs->files[SOURCE_FAULTS_FILE];
 	pass.manifest = NULL;
+	pass.stage = MCK_STAGE_SOURCE;
 	pass.store = NULL;
+	pass.mirror_count = 0;
 	pass.reader = NULL;
 	return pass;
 }
@@ -109,18 +118,29 @@ static void compare_values(const struct outputs *outputs, struct mck_conversion_
 	struct mck_verify passes[MCK_SIDES] = { pass_over_source(outputs) };
 
 	conversion.progress = mck_progress();
+	conversion.share = &mck_share_of_run;
 	passes[side_of_model()] = pass_over_model(outputs);
 	if (conversion.reader)
 		passes[side_of_model()].reader = NULL;
 	mck_verify_conversion(&conversion, passes, verdict);
 }
 
+static bool any_copy_is_wrong(const struct findings *found)
+{
+	for (size_t i = 0; i < mck_inputs()->mirror_count; i++)
+		if (mck_first_fault(&found->mirrors[i].findings))
+			return true;
+	return mck_first_fault(&found->verdict.passes[side_of_model()].findings);
+}
+
 static void run_pass(void *shared)
 {
 	const struct mck_inputs *inputs = mck_inputs();
-	struct mck_conversion_verdict *verdict = shared;
+	struct findings *found = shared;
+	struct mck_conversion_verdict *verdict = &found->verdict;
 	struct outputs outputs = { .manifest = mck_inputs_destination(inputs, options.manifest,
-								      mck_manifest_marks) };
+								      mck_manifest_marks),
+		.mirror_verdicts = found->mirrors };
 	struct mck_path paths[FILE_COUNT];
 	struct mck_error err;
 
@@ -140,41 +160,91 @@ static void run_pass(void *shared)
 		compare_values(&outputs, verdict);
 	else
 		mck_verify_run(&alone, &verdict->passes[MCK_SOURCE_SIDE]);
-	mck_doubt_weights(mck_first_fault(&verdict->passes[side_of_model()].findings) ||
+	mck_doubt_weights(any_copy_is_wrong(found) ||
 			  (mck_values_wanted() && verdict->values.status == MCK_VALUES_WRONG));
+	if (mck_share_is_part(&mck_share_of_run))
+		mck_must(mck_part_file_write(&mck_share_of_run, &outputs.files[PART_FILE], &err),
+			 &err);
 }
 
-static const struct mck_conversion_verdict *findings(void)
+static const struct findings *findings(void)
 {
 	return mck_once(run_pass);
 }
 
-/* Skips a check that could not be made, unless opening the store has already faulted it. */
-static const struct mck_verdict *require_check(enum mck_check check)
+/* The verdict on the model and its store. */
+static const struct mck_verdict *main_verdict(void)
 {
-	const struct mck_verdict *verdict = &findings()->passes[side_of_model()];
+	return &findings()->verdict.passes[side_of_model()];
+}
+
+/* A check that could not be made may still have a fault, from opening the store. */
+static bool has_outcome(const struct mck_verdict *verdict, enum mck_check check)
+{
 	const struct mck_finding *finding = &verdict->findings.of[check];
 
-	if (finding->standing == MCK_STANDING_NOT_RUN && mck_values_wanted() && !mck_settings.store)
-		mck_test_not_applicable("there is no store, and verify.values is the comparison");
-	if (finding->fault_count == 0 && finding->standing == MCK_STANDING_NOT_RUN)
-		mck_test_skip("%s", finding->why_not_checked.text);
-	if (finding->fault_count == 0 && finding->standing == MCK_STANDING_NOT_APPLICABLE)
+	return finding->standing == MCK_STANDING_CHECKED || finding->fault_count > 0;
+}
+
+/* Gives the verdict on the next mirror after @copy that has an outcome of @check, or NULL. */
+static const struct mck_verdict *next_copy(const struct mck_verdict *copy, enum mck_check check)
+{
+	for (size_t i = copy->mirror; i < mck_inputs()->mirror_count; i++)
+		if (has_outcome(&findings()->mirrors[i], check))
+			return &findings()->mirrors[i];
+	return NULL;
+}
+
+/* What a part saw is judged again, but it may have failed otherwise, as by its profile's limits. */
+static void fail_if_a_part_did(const char *id)
+{
+	const struct mck_text failure = mck_share_failure(&mck_share_of_run, id);
+
+	if (failure.text[0])
+		mck_test_fail("%s", failure.text);
+}
+
+/* Gives the verdict on the first copy that has an outcome of @check, and skips if none has. */
+static const struct mck_verdict *require_check(enum mck_check check)
+{
+	const struct mck_verdict *verdict = main_verdict();
+
+	if (has_outcome(verdict, check))
+		return verdict;
+	if (next_copy(verdict, check))
+		return next_copy(verdict, check);
+	fail_if_a_part_did(mck_case_of_check(check));
+	/* With no store, it is the mirrors that the check does not apply to. */
+	if (!mck_inputs()->store && mck_inputs()->mirror_count > 0)
+		verdict = findings()->mirrors;
+
+	const struct mck_finding *finding = &verdict->findings.of[check];
+
+	if (finding->standing == MCK_STANDING_NOT_APPLICABLE)
 		mck_test_not_applicable("%s", finding->why_not_checked.text);
-	return verdict;
+	if (mck_values_wanted() && !mck_settings.store)
+		mck_test_not_applicable("there is no store, and verify.values is the comparison");
+	mck_test_skip("%s", finding->why_not_checked.text);
 }
 
 static void record_count(const struct mck_verdict *verdict, const char *name, uint64_t count)
 {
-	if (verdict->finished)
-		mck_record_value(name, NULL, (double)count);
-}
-
-static void record_speed(const struct mck_verdict *verdict)
-{
 	struct mck_params params = { 0 };
 
-	if (!verdict->finished || mck_first_fault(&verdict->findings))
+	if (verdict->mirror > 0)
+		mck_params_number(&params, "mirror", verdict->mirror);
+	if (verdict->finished)
+		mck_record_value(name, &params, (double)count);
+}
+
+/* The speed is that of reading all the copies together. A merge has read none of them. */
+static void record_speed(void)
+{
+	const struct mck_verdict *verdict = main_verdict();
+	struct mck_params params = { 0 };
+
+	if (!verdict->finished || any_copy_is_wrong(findings()) ||
+	    mck_share_is_merge(&mck_share_of_run))
 		return;
 	mck_note_engine();
 	if (verdict->withheld.message[0]) {
@@ -201,11 +271,41 @@ static void add_notes(const struct mck_verdict *verdict, enum mck_check check, c
 		mck_test_note("%s%s", side, finding->notes[i].text);
 }
 
-static void judge(const struct mck_verdict *verdict, enum mck_check check)
+/* "mirror 1: ", "the store: ", or nothing where there is only one copy. */
+static struct mck_text name_copy(const struct mck_verdict *copy, enum mck_check check)
 {
-	add_notes(verdict, check, "");
-	if (verdict->findings.of[check].fault_count > 0)
-		mck_test_fail("%s", verdict->summaries[check].headline.text);
+	if (copy->mirror > 0)
+		return mck_text_of("mirror %zu: ", copy->mirror);
+	return mck_text_of("%s", next_copy(copy, check) ? "the store: " : "");
+}
+
+/* Whether something stopped the one pass over all copies, and nothing else is wrong with them. */
+static bool all_stopped_alike(const struct mck_verdict *first, enum mck_check check)
+{
+	for (const struct mck_verdict *copy = first; copy; copy = next_copy(copy, check))
+		if (copy->finished || strcmp(copy->summaries[check].headline.text,
+					     first->summaries[check].headline.text) != 0)
+			return false;
+	return first->mirror == 0;
+}
+
+static void judge(const struct mck_verdict *first, enum mck_check check)
+{
+	const bool as_one = all_stopped_alike(first, check);
+	struct mck_text failure = { "" };
+
+	for (const struct mck_verdict *copy = first; copy;
+	     copy = as_one ? NULL : next_copy(copy, check)) {
+		const struct mck_text name = as_one ? (struct mck_text){ "" } : name_copy(copy, check);
+
+		add_notes(copy, check, name.text);
+		if (copy->findings.of[check].fault_count > 0)
+			mck_text_add(&failure, "%s%s%s", failure.text[0] ? "; and " : "", name.text,
+				     copy->summaries[check].headline.text);
+	}
+	if (failure.text[0])
+		mck_test_fail("%s", failure.text);
+	fail_if_a_part_did(mck_case_of_check(check));
 }
 
 static void judge_both_sides(const struct mck_verdict passes[MCK_SIDES])
@@ -222,6 +322,7 @@ static void judge_both_sides(const struct mck_verdict passes[MCK_SIDES])
 	}
 	if (failure.text[0])
 		mck_test_fail("%s", failure.text);
+	fail_if_a_part_did("verify.source");
 }
 
 /* Fails if any byte of the store differs from the checkpoint's. */
@@ -229,15 +330,17 @@ START_TEST(identity)
 {
 	const struct mck_verdict *verdict = require_check(MCK_CHECK_IDENTITY);
 
-	record_count(verdict, "experts", verdict->compared_experts);
-	record_count(verdict, "mismatched_experts", verdict->mismatched_experts);
-	if (verdict->compared_tensors > 0)
-		record_count(verdict, "other_tensors", verdict->compared_tensors);
+	for (const struct mck_verdict *copy = verdict; copy; copy = next_copy(copy, MCK_CHECK_IDENTITY)) {
+		record_count(copy, "experts", copy->compared_experts);
+		record_count(copy, "mismatched_experts", copy->mismatched_experts);
+		if (copy->compared_tensors > 0)
+			record_count(copy, "other_tensors", copy->compared_tensors);
+	}
 	if (mck_inputs()->synthetic)
 		mck_test_note(
 			"this is a synthetic model and its store; name yours with --model and "
 			"--store");
-	record_speed(verdict);
+	record_speed();
 	judge(verdict, MCK_CHECK_IDENTITY);
 }
 END_TEST
@@ -247,7 +350,8 @@ START_TEST(hash)
 {
 	const struct mck_verdict *verdict = require_check(MCK_CHECK_HASH);
 
-	record_count(verdict, "experts", verdict->stored_experts);
+	for (const struct mck_verdict *copy = verdict; copy; copy = next_copy(copy, MCK_CHECK_HASH))
+		record_count(copy, "experts", copy->stored_experts);
 	judge(verdict, MCK_CHECK_HASH);
 }
 END_TEST
@@ -257,7 +361,8 @@ START_TEST(alignment)
 {
 	const struct mck_verdict *verdict = require_check(MCK_CHECK_ALIGNMENT);
 
-	record_count(verdict, "experts", verdict->stored_experts);
+	for (const struct mck_verdict *copy = verdict; copy; copy = next_copy(copy, MCK_CHECK_ALIGNMENT))
+		record_count(copy, "experts", copy->stored_experts);
 	judge(verdict, MCK_CHECK_ALIGNMENT);
 }
 END_TEST
@@ -267,8 +372,9 @@ START_TEST(coverage)
 {
 	const struct mck_verdict *verdict = require_check(MCK_CHECK_COVERAGE);
 
-	record_count(verdict, "experts", verdict->model_experts);
-	if (mck_settings.layers.count > 0)
+	for (const struct mck_verdict *copy = verdict; copy; copy = next_copy(copy, MCK_CHECK_COVERAGE))
+		record_count(copy, "experts", copy->model_experts);
+	if (mck_settings.layers.count > 0 && verdict->finished && !mck_share_is_part(&mck_share_of_run))
 		mck_test_note("--layers left %" PRIu64 " of the checkpoint's experts unchecked",
 			      mck_inputs()->model->expert_count - verdict->model_experts);
 	judge(verdict, MCK_CHECK_COVERAGE);
@@ -281,13 +387,15 @@ START_TEST(source)
 	const struct mck_verdict *verdict = require_check(MCK_CHECK_SOURCE);
 
 	record_count(verdict, "experts", verdict->model_experts);
-	record_count(verdict, "tensors", verdict->scanned_tensors);
+	if (!mck_share_is_part(&mck_share_of_run))
+		record_count(verdict, "tensors", verdict->scanned_tensors);
 	record_count(verdict, "proved_files", verdict->proved_files);
 	if (verdict->findings.of[MCK_CHECK_IDENTITY].standing != MCK_STANDING_CHECKED &&
+	    mck_inputs()->mirror_count == 0 &&
 	    !mck_values_wanted())
-		record_speed(verdict);
+		record_speed();
 	if (mck_inputs()->source)
-		judge_both_sides(findings()->passes);
+		judge_both_sides(findings()->verdict.passes);
 	else
 		judge(verdict, MCK_CHECK_SOURCE);
 }
@@ -298,13 +406,14 @@ START_TEST(values)
 	if (!mck_values_wanted())
 		mck_test_not_applicable("there is no conversion; name one with --converted");
 
-	const struct mck_values_verdict *verdict = &findings()->values;
+	const struct mck_values_verdict *verdict = &findings()->verdict.values;
 
 	mck_values_record(verdict);
-	if (verdict->status == MCK_VALUES_ROTATED)
-		mck_test_skip("%s", verdict->summary.text);
 	if (verdict->status == MCK_VALUES_WRONG)
 		mck_test_fail("%s", verdict->summary.text);
+	fail_if_a_part_did("verify.values");
+	if (verdict->status == MCK_VALUES_ROTATED)
+		mck_test_skip("%s", verdict->summary.text);
 }
 END_TEST
 
@@ -333,7 +442,7 @@ static const char *suite_required_by(void)
 static int require_comparison(const struct mck_selection *selection, struct mck_error *err)
 {
 	const bool has_model = mck_settings.model != NULL;
-	const bool has_store = mck_settings.store || mck_settings.reader;
+	const bool has_store = mck_settings.store || mck_settings.reader || mck_settings.mirrors.count > 0;
 	const bool lacks_side = has_model != has_store;
 	const char *required_by = suite_required_by();
 	/* A profile describes a whole runner, of whose cases one job may run only some. */
@@ -362,10 +471,10 @@ static int check_manifest(const struct mck_inputs *inputs, struct mck_error *err
 		return mck_fail(err, -EINVAL,
 				"--manifest: describes the experts in a store's files, so it needs "
 				"a MoE model and a store, and no reader");
-	if (mck_out_folder_claims(options.manifest) || is_suite_file(options.manifest))
+	MCK_TRY(mck_destination_check(&manifest, &target, err));
+	if (mck_out_folder_claims(options.manifest) || mck_out_folder_claims(target.path.text))
 		return mck_fail(err, -EINVAL, "--manifest: %s is where the results go",
 				options.manifest);
-	MCK_TRY(mck_destination_check(&manifest, &target, err));
 	return target.is_stream
 		       ? 0
 		       : mck_output_check_folder(mck_path_folder(target.path.text).text, 0, err);
@@ -415,15 +524,15 @@ static int open_both_sides(struct mck_inputs *inputs, struct mck_error *err)
 	return 0;
 }
 
-/* It is written only after every byte has been read, so what stands in its way is refused now. */
-static int check_values_file(const struct mck_inputs *inputs, struct mck_error *err)
+/* The file is written only after every byte has been read, so what is in its way is refused now. */
+static int check_late_file(const struct mck_inputs *inputs, size_t file, struct mck_error *err)
 {
-	const struct mck_path path = path_of_file(VALUES_FILE);
-	const struct mck_destination table =
-		mck_inputs_destination(inputs, path.text, files[VALUES_FILE].marks);
+	const struct mck_path path = path_of_file(file);
+	const struct mck_destination destination =
+		mck_inputs_destination(inputs, path.text, files[file].marks);
 	struct mck_target target;
 
-	return mck_values_wanted() ? mck_destination_check(&table, &target, err) : 0;
+	return mck_destination_check(&destination, &target, err);
 }
 
 static int open_suite(struct mck_inputs *inputs, struct mck_error *err)
@@ -431,7 +540,7 @@ static int open_suite(struct mck_inputs *inputs, struct mck_error *err)
 	MCK_TRY(require_comparison(&inputs->selection, err));
 	MCK_TRY(mck_values_open(inputs, err));
 	MCK_TRY(require_hashes(inputs, err));
-	if (inputs->store) {
+	if (inputs->store || inputs->mirror_count > 0) {
 		mck_selection_require(&inputs->selection, "verify.identity", NULL);
 		mck_selection_require(&inputs->selection, "verify.coverage", NULL);
 	}
@@ -440,7 +549,13 @@ static int open_suite(struct mck_inputs *inputs, struct mck_error *err)
 				"%s: a dense model has no experts to ask a reader for",
 				inputs->model->path);
 	MCK_TRY(inputs->source ? open_both_sides(inputs, err) : open_digests(inputs, err));
-	MCK_TRY(check_values_file(inputs, err));
+	if (mck_values_wanted())
+		MCK_TRY(check_late_file(inputs, VALUES_FILE, err));
+	if (mck_share_is_part(&mck_share_of_run))
+		MCK_TRY(check_late_file(inputs, PART_FILE, err));
+	if (mck_share_of_run.part.count > 0)
+		MCK_TRY(mck_share_fingerprint(&mck_share_of_run, inputs, &digests, &source_digests,
+					      err));
 	return options.manifest ? check_manifest(inputs, err) : 0;
 }
 
@@ -453,15 +568,15 @@ static void close_suite(void)
 
 static const struct mck_case cases[] = {
 	{ "verify.identity", "Every byte of every expert in the store equals the checkpoint's.",
-	  &identity, MCK_NEEDS_WEIGHTS },
+	  &identity, MCK_NEEDS_WEIGHTS | MCK_NEEDS_MIRRORS },
 	{ "verify.hash",
 	  "The store's header and each of its experts match the hashes that it records.", &hash,
-	  MCK_NEEDS_WEIGHTS },
+	  MCK_NEEDS_WEIGHTS | MCK_NEEDS_MIRRORS },
 	{ "verify.alignment",
 	  "Each expert starts on the promised boundary, and all padding is zeros.", &alignment,
-	  MCK_NEEDS_WEIGHTS },
+	  MCK_NEEDS_WEIGHTS | MCK_NEEDS_MIRRORS },
 	{ "verify.coverage", "The store holds every part of every expert, and nothing else.",
-	  &coverage, MCK_NEEDS_WEIGHTS },
+	  &coverage, MCK_NEEDS_WEIGHTS | MCK_NEEDS_MIRRORS },
 	{ "verify.source",
 	  "The checkpoint is whole, has sound numbers and shapes, and matches its SHA-256.",
 	  &source, MCK_NEEDS_WEIGHTS },
@@ -516,6 +631,7 @@ static const struct mck_param_description params[] = {
 	{ .name = "engine", .choices.name_at = mck_engine_name_at },
 	{ .name = "type", .choices.name_at = mck_values_type_at },
 	{ .name = "statistic", .choices.words = MCK_WORDS("median", "worst") },
+	{ .name = "mirror" },
 	{ .name = "source", .choices.words = MCK_WORDS("network") },
 	{ 0 },
 };
@@ -528,7 +644,7 @@ const struct mck_suite mck_verify_suite = {
 	.params = params,
 	.files = files,
 	.settings = MCK_SETTING_TABLES(mck_io_settings, settings, mck_values_settings),
-	.shared_size = sizeof(struct mck_conversion_verdict),
+	.shared_size = sizeof(struct findings),
 	.choose_model = mck_values_choose_model,
 	.open = open_suite,
 	.close = close_suite,

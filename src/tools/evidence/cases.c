@@ -146,7 +146,12 @@ int mck_cases_add(struct mck_evidence *evidence, mck_suites suites,
 	if (!cJSON_IsArray(cases))
 		return mck_fail(err, -EINVAL, "%s: line %" PRIu64 ": \"cases\" must be a list",
 				file->path, mck_parsed_line(cases ? cases : document));
-	cJSON_ArrayForEach(each, cases)
-		MCK_TRY(add_case(&reading, each, err));
+	cJSON_ArrayForEach(each, cases) {
+		/* A part's pass would read as that of the whole model. */
+		if (mck_json_get(document, "part"))
+			mck_evidence_drop(evidence, MCK_DROP_CASE, origin_of(&reading, each));
+		else
+			MCK_TRY(add_case(&reading, each, err));
+	}
 	return 0;
 }

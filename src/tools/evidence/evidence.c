@@ -10,7 +10,7 @@ const struct mck_drop_kind mck_drop_kinds[MCK_DROP_COUNT] = {
 				   "stats values that are text or not named by --counters" },
 	[MCK_DROP_INTEGER_ARRAY] = { "integer_arrays",
 				     "long integer arrays, which may be token ids" },
-	[MCK_DROP_CASE] = { "cases", "cases with an unknown id" },
+	[MCK_DROP_CASE] = { "cases", "cases with an unknown id, or of only one part of a run" },
 	[MCK_DROP_METRIC] = { "metrics", "metrics with an unknown name, unit, basis or value" },
 	[MCK_DROP_PARAM] = { "params", "params with an unknown name or value" },
 };

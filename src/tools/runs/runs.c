@@ -7,6 +7,7 @@
 #include "io/destination.h"
 #include "results/parse.h"
 #include "tools/runs/identity.h"
+#include "verify/part_search.h"
 
 #define NO_RESULTS "this folder holds no results file"
 
@@ -76,6 +77,11 @@ static int keep(struct mck_runs *runs, cJSON **document, const char *name, struc
 	if (mck_index_find(&runs->by_digest, digest) != MCK_ABSENT)
 		return 0;
 	MCK_TRY(mck_results_parse(&run, *document, path, &runs->arena, err));
+	if (run.part.count > 0)
+		return mck_fail(err, -EINVAL,
+				"%s: is only %s of a run; name what moecheck merge makes of all the "
+				"parts",
+				path, mck_run_part_name(run.part).text);
 	for (size_t i = 0; i < run.case_count; i++) {
 		mark_floating_params(runs->suites, &run, &run.cases[i]);
 		MCK_TRY(refuse_repeats(&run, i, err));
@@ -143,6 +149,9 @@ static bool is_passed_over(const struct mck_runs *runs, const char *folder)
 static int add_entry(struct mck_runs *runs, const char *path, struct descent descent,
 		     struct mck_error *err)
 {
+	/* A merge may have its parts inside its own out folder. */
+	if (descent.is_inside_run && mck_folder_holds_part(path))
+		return 0;
 	if (mck_path_is_folder(path))
 		return is_passed_over(runs, path) ? 0 : add_folder(runs, path, descent, err);
 	/* An out folder may hold anything else, so only a run's own file counts there. */

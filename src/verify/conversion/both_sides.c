@@ -47,7 +47,9 @@ void mck_verify_conversion(const struct mck_conversion *conversion,
 	struct mck_scans *scans[MCK_SIDES] = { 0 };
 
 	for (enum mck_side side = 0; side < MCK_SIDES; side++) {
-		if (passes[side].model && passes[side].check_source && !passes[side].store)
+		const struct mck_verify *pass = &passes[side];
+
+		if (pass->model && pass->check_source && !pass->store && pass->mirror_count == 0)
 			scans[side] = mck_scans_new(conversion->views[side]);
 		if (scans[side])
 			tapped.taps[side] = mck_scans_tap(scans[side]);

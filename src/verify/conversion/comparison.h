@@ -35,6 +35,8 @@ struct mck_group {
 	enum mck_group_kind kind;
 	/* Of a routed expert. Either may be NULL. */
 	const struct mck_expert *experts[MCK_SIDES];
+	/* The group falls to another part of the run, or to one that is missing. It has no outcomes. */
+	bool is_left_out;
 	/* AWQ moved a factor from each column of down to a row of up, and it was undone. */
 	bool rescaled;
 	/* By role, from the group's first. */
@@ -114,6 +116,11 @@ int mck_find_input_factors(struct mck_comparison *comparison, struct mck_layer_p
 /* Reads and judges @count groups, from @first on. */
 int mck_compare_groups(struct mck_comparison *comparison, size_t first, size_t count,
 		       struct mck_error *err);
+/* A part leaves out the groups of the others, and gives the @bytes of its own. */
+int mck_comparison_divide(struct mck_comparison *comparison, uint64_t *bytes, struct mck_error *err);
+/* A part saves what it measured, and a merge loads that in place of reading. */
+int mck_comparison_save(struct mck_comparison *comparison, struct mck_error *err);
+int mck_comparison_load(struct mck_comparison *comparison, struct mck_error *err);
 int mck_check_siblings(struct mck_comparison *comparison, const struct mck_layer_pair *layer,
 		       struct mck_error *err);
 int mck_find_causes(struct mck_comparison *comparison, const struct mck_layer_pair *layer,

@@ -27,15 +27,36 @@ static int look_closer(struct mck_comparison *comparison, const struct mck_layer
 	if (views[MCK_CONVERTED_SIDE] &&
 	    views[MCK_CONVERTED_SIDE]->rotated != views[MCK_SOURCE_SIDE]->rotated)
 		excuse_rotated(comparison, layer);
-	MCK_TRY(mck_check_siblings(comparison, layer, err));
+	/* Siblings may fall to other parts, so merge checks them. */
+	if (!mck_share_is_part(comparison->conversion->share))
+		MCK_TRY(mck_check_siblings(comparison, layer, err));
 	return mck_find_causes(comparison, layer, err);
+}
+
+static bool is_left_out(const struct mck_comparison *comparison, const struct mck_layer_pair *layer)
+{
+	for (size_t i = 0; i < layer->group_count; i++)
+		if (!comparison->groups[layer->first_group + i].is_left_out)
+			return false;
+	return true;
+}
+
+static int measure_groups(struct mck_comparison *comparison, struct mck_error *err)
+{
+	const struct mck_share *share = comparison->conversion->share;
+
+	if (mck_share_is_merge(share))
+		return mck_comparison_load(comparison, err);
+	MCK_TRY(mck_compare_groups(comparison, 0, comparison->group_count, err));
+	return mck_share_is_part(share) ? mck_comparison_save(comparison, err) : 0;
 }
 
 static int compare_checkpoints(struct mck_comparison *comparison, struct mck_error *err)
 {
 	for (size_t i = 0; i < comparison->layer_count; i++)
-		MCK_TRY(mck_find_input_factors(comparison, &comparison->layers[i], err));
-	MCK_TRY(mck_compare_groups(comparison, 0, comparison->group_count, err));
+		if (!is_left_out(comparison, &comparison->layers[i]))
+			MCK_TRY(mck_find_input_factors(comparison, &comparison->layers[i], err));
+	MCK_TRY(measure_groups(comparison, err));
 	for (size_t i = 0; i < comparison->layer_count; i++)
 		MCK_TRY(look_closer(comparison, &comparison->layers[i], err));
 	return 0;
@@ -63,7 +84,12 @@ static int run_stages(struct mck_comparison *comparison, struct mck_values_verdi
 	MCK_TRY(mck_comparison_pair(comparison, err));
 	if (comparison->layer_count == 0)
 		return mck_fail(err, -EINVAL, "no layer of experts is there to compare");
-	mck_progress_start(conversion->progress, "comparing values", comparison->total_bytes);
+
+	uint64_t bytes = comparison->total_bytes;
+
+	if (mck_share_is_part(conversion->share))
+		MCK_TRY(mck_comparison_divide(comparison, &bytes, err));
+	mck_progress_start(conversion->progress, "comparing values", bytes);
 
 	const int code = conversion->reader ? compare_with_reader(comparison, err)
 					    : compare_checkpoints(comparison, err);
@@ -74,6 +100,19 @@ static int run_stages(struct mck_comparison *comparison, struct mck_values_verdi
 	MCK_TRY(code);
 	mck_summarise(comparison, verdict);
 	return mck_gather_figures(comparison, verdict, err);
+}
+
+static void fail_on_gap(const struct mck_share *share, struct mck_values_verdict *verdict)
+{
+	struct mck_text gap = mck_share_gap(share, MCK_STAGE_VALUES);
+
+	if (!gap.text[0])
+		return;
+	if (verdict->status == MCK_VALUES_WRONG)
+		mck_text_add(&gap, "; in the other parts, %s", verdict->summary.text);
+	verdict->finished = false;
+	verdict->status = MCK_VALUES_WRONG;
+	verdict->summary = gap;
 }
 
 void mck_conversion_run(const struct mck_conversion *conversion, struct mck_values_verdict *verdict)
@@ -87,6 +126,7 @@ void mck_conversion_run(const struct mck_conversion *conversion, struct mck_valu
 		verdict->status = MCK_VALUES_WRONG;
 		verdict->summary = mck_text_of("the comparison did not finish: %s", err.message);
 	}
+	fail_on_gap(conversion->share, verdict);
 	mck_float_reader_stop(&comparison);
 	mck_arena_free(&comparison.arena);
 }

@@ -7,6 +7,7 @@
 #include "pipeline/pipeline.h"
 #include "results/error_map.h"
 #include "values/view.h"
+#include "verify/share.h"
 #include "weights/store.h"
 
 enum mck_side { MCK_SOURCE_SIDE, MCK_CONVERTED_SIDE, MCK_SIDES };
@@ -22,6 +23,9 @@ struct mck_tap {
 		    struct mck_range range, const uint8_t *bytes);
 	/* The lane will see no more of the parts that it has seen. */
 	void (*flush)(void *context, size_t lane);
+	/* In a run of several parts, the one of this number reads those bytes. */
+	void (*assign)(void *context, const struct mck_expert *expert, const char *tensor,
+		       uint64_t owner);
 };
 
 struct mck_conversion {
@@ -32,6 +36,8 @@ struct mck_conversion {
 	uint32_t reader_bits;
 	uint64_t stall_seconds;
 	const struct mck_scope *scope;
+	/* It may be NULL. A run with a reader is neither a part nor a merge. */
+	struct mck_share *share;
 	/* Those without a function are not used. */
 	struct mck_tap taps[MCK_SIDES];
 	/* Where values.csv goes, or NULL. */

@@ -105,6 +105,8 @@ static char rate_expert(const struct mck_group *group, double *error)
 	char cell = '\0';
 
 	*error = 0;
+	if (group->is_left_out)
+		return MCK_CELL_UNCHECKED;
 	for (size_t slot = 0; slot < MCK_GROUP_ROLES; slot++) {
 		const struct mck_outcome *outcome = &group->outcomes[slot];
 

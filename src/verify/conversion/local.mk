@@ -3,6 +3,7 @@ libcommand_a_SOURCES += \
 	src/verify/conversion/both_sides.h \
 	src/verify/conversion/causes.c \
 	src/verify/conversion/comparison.h \
+	src/verify/conversion/comparison_share.c \
 	src/verify/conversion/conversion.c \
 	src/verify/conversion/conversion.h \
 	src/verify/conversion/figures.c \

@@ -96,6 +96,23 @@ struct mck_scanned_part *mck_scans_find(struct mck_scans *scans, const struct mc
 	return result && result->is_whole ? result : NULL;
 }
 
+uint64_t mck_scans_owner(struct mck_scans *scans, const struct mck_expert *expert, const char *tensor)
+{
+	const struct mck_part *part;
+	const struct mck_scanned_part *result = locate(scans, expert, tensor, &part);
+
+	return result ? result->owner : 0;
+}
+
+static void assign(void *context, const struct mck_expert *expert, const char *tensor, uint64_t owner)
+{
+	const struct mck_part *part;
+	struct mck_scanned_part *result = locate(context, expert, tensor, &part);
+
+	if (result)
+		result->owner = (uint32_t)owner;
+}
+
 /* Returns NULL if there is no room. The pass then reads the part itself. */
 static struct open_part *find_room(struct open_part *lane[MOST_OPEN_PARTS])
 {
@@ -187,5 +204,5 @@ static void flush(void *context, size_t lane)
 
 struct mck_tap mck_scans_tap(struct mck_scans *scans)
 {
-	return (struct mck_tap){ .context = scans, .see = see, .flush = flush };
+	return (struct mck_tap){ .context = scans, .see = see, .flush = flush, .assign = assign };
 }

@@ -13,6 +13,8 @@ struct mck_scanned_part {
 	struct mck_health *health;
 	bool tells_experts_apart;
 	bool is_whole;
+	/* The part of the run that compares it, or 0. */
+	uint32_t owner;
 };
 
 struct mck_scans;
@@ -26,5 +28,7 @@ struct mck_tap mck_scans_tap(struct mck_scans *scans);
 /* The part of @expert, or with NULL the whole @tensor; or NULL if it was not seen whole. */
 struct mck_scanned_part *mck_scans_find(struct mck_scans *scans, const struct mck_expert *expert,
 					const char *tensor);
+/* Returns the owner of those bytes, whether or not they were seen here. */
+uint64_t mck_scans_owner(struct mck_scans *scans, const struct mck_expert *expert, const char *tensor);
 
 #endif

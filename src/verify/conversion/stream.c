@@ -68,8 +68,12 @@ static bool find_tile(struct stream *stream, struct lane *lane)
 		}
 		if (lane->next_group == lane->end_group)
 			return false;
-		mck_tiles_start(&lane->asked, stream->comparison->conversion,
-				&stream->comparison->groups[lane->next_group++], stream->room);
+
+		struct mck_group *group = &stream->comparison->groups[lane->next_group++];
+
+		if (!group->is_left_out)
+			mck_tiles_start(&lane->asked, stream->comparison->conversion, group,
+					stream->room);
 	}
 	return true;
 }

@@ -356,7 +356,8 @@ void mck_summarise(const struct mck_comparison *comparison, struct mck_values_ve
 	struct census census = { .comparison = comparison };
 
 	for (size_t i = 0; i < comparison->group_count; i++)
-		count_group(&census, &comparison->groups[i]);
+		if (!comparison->groups[i].is_left_out)
+			count_group(&census, &comparison->groups[i]);
 	verdict->experts = census.experts;
 	verdict->mismatched_experts = census.wrong.groups[MCK_GROUP_ROUTED];
 	if (census.wrong.layer_count > 0 ||
