@@ -37,6 +37,18 @@ spec:
     reports:
       junit: moecheck-results/*/junit.xml
 
+moecheck-verify:
+  extends: [.moecheck, .moecheck-results]
+  stage: test
+  rules:
+    - if: '"$[[ inputs.parts ]]" != "1"'
+      when: never
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event" || $CI_COMMIT_REF_PROTECTED == "true"
+  script:
+    - bash -euo pipefail -c "$VERIFY_PREPARE"
+    - moecheck verify "$VERIFY_MODEL" "$VERIFY_STORE" --require verify --out moecheck-results/verify
+
+# With several parts, this job and the next take the place of moecheck-verify.
 moecheck-part:
   extends: .moecheck
   stage: test
@@ -54,25 +66,20 @@ moecheck-part:
       - moecheck-parts/*/results.json
       - moecheck-parts/*/part.scan
 
-moecheck-verify:
+moecheck-merge:
   extends: [.moecheck, .moecheck-results]
   stage: test
+  needs: [moecheck-part]
   rules:
-    - if: $CI_PIPELINE_SOURCE != "merge_request_event" && $CI_COMMIT_REF_PROTECTED != "true"
+    - if: '"$[[ inputs.parts ]]" == "1"'
       when: never
-    - if: '"$[[ inputs.parts ]]" != "1"'
-      needs: [moecheck-part]
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event" || $CI_COMMIT_REF_PROTECTED == "true"
       when: always
-    - when: on_success
   script:
     - bash -euo pipefail -c "$VERIFY_PREPARE"
-    - |
-      if [ "$[[ inputs.parts ]]" -gt 1 ]; then
-        moecheck merge moecheck-parts --job "$CI_PIPELINE_ID" --model "$VERIFY_MODEL" \
-          --store "$VERIFY_STORE" --out moecheck-results/verify
-      else
-        moecheck verify "$VERIFY_MODEL" "$VERIFY_STORE" --require verify --out moecheck-results/verify
-      fi
+    - >-
+      moecheck merge moecheck-parts --job "$CI_PIPELINE_ID" --model "$VERIFY_MODEL"
+      --store "$VERIFY_STORE" --out moecheck-results/verify
 
 # Extend it as moecheck-measure, with a parallel:matrix of FLEET_TAG and FLEET_PROFILE.
 # No other job can see that matrix, so list its tags in the global variable FLEET_TAGS too.
@@ -80,8 +87,8 @@ moecheck-verify:
   extends: [.moecheck, .moecheck-results]
   stage: test
   needs:
-    - job: moecheck-verify
-      artifacts: false
+    - {job: moecheck-verify, optional: true, artifacts: false}
+    - {job: moecheck-merge, optional: true, artifacts: false}
   tags: [$FLEET_TAG]
   resource_group: moecheck-runner-$FLEET_TAG
   timeout: 2h
@@ -104,9 +111,9 @@ moecheck-report:
   extends: .moecheck
   stage: .post
   needs:
-    - job: moecheck-verify
-    - job: moecheck-measure
-      optional: true
+    - {job: moecheck-verify, optional: true}
+    - {job: moecheck-merge, optional: true}
+    - {job: moecheck-measure, optional: true}
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event" || $CI_COMMIT_REF_PROTECTED == "true"
       when: always

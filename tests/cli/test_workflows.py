@@ -226,11 +226,11 @@ class GitLab(WorkflowTest):
         for number, status in ("2", 1), ("1", 0):
             self.assert_passed(self.run_job("part", CI_NODE_INDEX=number, CI_NODE_TOTAL="2"))
             self.clear_inputs()
-            done = self.run_job("verify")
+            done = self.run_job("merge")
             self.assertEqual((done.returncode, "part 1 of 2 is missing" in done.output), (status, status))
             self.clear_inputs()
-        self.assertIn({"if": '"2" != "1"', "needs": ["moecheck-part"], "when": "always"},
-                      self.job("moecheck-verify")["rules"])
+        self.assertEqual(self.job("moecheck-verify")["rules"][0], {"if": '"2" != "1"', "when": "never"})
+        self.assertEqual(self.job("moecheck-merge")["rules"][-1]["when"], "always")
         self.assert_passed(self.run_job("report"))
 
     def test_without_an_address_the_bundle_is_built(self):
