@@ -256,6 +256,7 @@ static int check_empty_layers(struct audit *audit, const struct mck_expert *sibl
 	const uint64_t experts = mck_map_layer_size(model, (size_t)(sibling - model->experts));
 	const uint64_t layers =
 		config_applies ? mck_config_get(model->config, MCK_CONFIG_LAYERS) : 0;
+	bool is_moe[MCK_MAX_LAYERS] = { false };
 	uint8_t *content = calloc(MCK_MAX_LAYERS, 1);
 	/* A GGUF block with no tensors at all is a fault of its own. */
 	const uint8_t assumed = strcmp(model->kind, "gguf") == 0 ? 0 : HAS_TENSORS;
@@ -273,11 +274,11 @@ static int check_empty_layers(struct audit *audit, const struct mck_expert *sibl
 				(router ? HAS_ROUTER : 0) | HAS_TENSORS |
 				(tensor->name.dense_feed_forward ? HAS_DENSE_BLOCK : 0);
 	}
+	mck_config_moe_layers(model->config, (uint32_t)mck_min(layers, MCK_MAX_LAYERS), is_moe);
 	for (uint32_t layer = 0; layer < MCK_MAX_LAYERS; layer++) {
 		const bool has_router = content[layer] & HAS_ROUTER;
-		const bool expected = has_router || (layer < layers &&
-						     (content[layer] | assumed) == HAS_TENSORS &&
-						     mck_config_is_moe_layer(model->config, layer));
+		const bool expected =
+			has_router || (is_moe[layer] && (content[layer] | assumed) == HAS_TENSORS);
 
 		if (expected && !(content[layer] & HAS_EXPERTS) &&
 		    mck_scope_has_layer(audit->scope, layer))

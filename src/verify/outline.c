@@ -127,13 +127,15 @@ static void check_embedding(const struct outline *outline)
 static void check_gguf_blocks(const struct outline *outline)
 {
 	const uint64_t blocks = outline->layers + outline->prediction_layers;
+	const uint32_t checked = (uint32_t)mck_min(blocks, MCK_MAX_LAYERS);
+	bool is_moe[MCK_MAX_LAYERS];
 
-	for (uint32_t block = 0; block < mck_min(blocks, MCK_MAX_LAYERS); block++) {
+	mck_config_moe_layers(outline->model->config, checked, is_moe);
+	for (uint32_t block = 0; block < checked; block++) {
 		/* A dense model that was cut down by search gives a width of 0 to blocks that it
 		 * drops. */
 		const bool was_dropped = outline->model->expert_count == 0 &&
-					 block < outline->layers &&
-					 !mck_config_is_moe_layer(outline->model->config, block);
+					 block < outline->layers && !is_moe[block];
 
 		if (!outline->has_layer[block] && !was_dropped &&
 		    mck_scope_has_layer(outline->pass->verify->scope, block))
