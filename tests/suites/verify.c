@@ -243,9 +243,13 @@ static void record_speed(void)
 	const struct mck_verdict *verdict = main_verdict();
 	struct mck_params params = { 0 };
 
-	if (!verdict->finished || any_copy_is_wrong(findings()) ||
-	    mck_share_is_merge(&mck_share_of_run))
+	if (!verdict->finished || any_copy_is_wrong(findings()))
 		return;
+	if (mck_share_is_merge(&mck_share_of_run)) {
+		mck_test_note("merged from %" PRIu64 " part%s, each with its own speed",
+			      mck_share_of_run.part.count, mck_plural(mck_share_of_run.part.count));
+		return;
+	}
 	mck_note_engine();
 	if (verdict->withheld.message[0]) {
 		mck_test_note("the bytes were judged, but the speed is withheld: %s",
