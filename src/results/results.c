@@ -17,6 +17,7 @@ const char *const mck_topic_headings[] = { [MCK_TOPIC_NONE] = "",
 					   [MCK_TOPIC_CEILING] = "ceiling: ",
 					   [MCK_TOPIC_BOTTLENECK] = "bottleneck: ",
 					   [MCK_TOPIC_SPEED] = "speed: ",
+					   [MCK_TOPIC_WARNING] = "warning: ",
 					   NULL };
 
 int mck_case_add_note(struct mck_case_result *result, struct mck_arena *arena, enum mck_topic topic,
@@ -52,8 +53,18 @@ size_t mck_results_count(const struct mck_results *results, enum mck_status stat
 	return count;
 }
 
-bool mck_results_passed(const struct mck_results *results)
+struct mck_text mck_run_part_name(struct mck_run_part part)
+{
+	return mck_text_of("part %" PRIu64 " of %" PRIu64, part.number, part.count);
+}
+
+bool mck_results_cases_passed(const struct mck_results *results)
 {
 	return !results->interrupted && mck_results_count(results, MCK_STATUS_FAIL) == 0 &&
 	       mck_results_count(results, MCK_STATUS_PASS) > 0;
+}
+
+bool mck_results_passed(const struct mck_results *results)
+{
+	return results->part.count == 0 && mck_results_cases_passed(results);
 }
