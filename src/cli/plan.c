@@ -61,6 +61,7 @@ const struct mck_cli_command mck_cli_plan = {
 		   "memory allow, and what would help most. The model need not be here.",
 	.runs_cases = true,
 	.only_suite = "plan",
+	.main_settings = MCK_WORDS("memory", "quant", "trace", "dir", "plan-seconds", "out"),
 	.operand_settings = MCK_WORDS("LIKE"),
 	.least_operands = 1,
 	.most_operands = 1,

@@ -9,6 +9,7 @@ static enum mck_exit run(const struct mck_program *program)
 		"a command after -- is a server, for the serve suite; a reader goes with verify: "
 		"moecheck verify MODEL [LAYOUT] -- COMMAND ARG..."
 	};
+	struct mck_program listing = *program;
 	bool serves = mck_settings.operands.count == 0;
 
 	for (size_t i = 0; i < mck_settings.operands.count; i++)
@@ -23,7 +24,8 @@ static enum mck_exit run(const struct mck_program *program)
 		mck_like_options.like = mck_settings.model;
 		mck_settings.model = NULL;
 	}
-	return mck_run(program, &mck_settings.operands);
+	listing.lists_named_cases = true;
+	return mck_run(&listing, &mck_settings.operands);
 }
 
 const struct mck_cli_command mck_cli_run = {

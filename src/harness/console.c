@@ -5,10 +5,8 @@
 #include "base/path.h"
 #include "base/size.h"
 #include "base/text.h"
-#include "results/table.h"
 
 #define SECOND_NS UINT64_C(1000000000)
-#define INDENT "      "
 enum { BAR_WIDTH = 20 };
 
 static bool is_terminal(int fd)
@@ -98,51 +96,7 @@ void mck_console_progress(struct mck_progress *progress)
 	}
 }
 
-static const char *heading(const struct mck_table *table, size_t column, bool unit)
-{
-	return unit ? table->units[column] : table->names[column];
-}
-
-static void print_grid(const struct mck_table *table, const char *lead)
-{
-	int widths[MCK_MAX_COLUMNS] = { 0 };
-	bool has_units = false;
-
-	if (table->common.count > 0)
-		printf("%s%s\n", lead, mck_params_describe(&table->common).text);
-	for (size_t column = 0; column < table->column_count; column++) {
-		size_t width = mck_max(strlen(table->names[column]), strlen(table->units[column]));
-
-		for (size_t row = 0; row < table->row_count; row++)
-			width = mck_max(width, strlen(mck_table_cell(table, row, column).text));
-		widths[column] = (int)width + (column ? 2 : 0);
-		has_units |= table->units[column][0] != '\0';
-	}
-	for (size_t line = 0; line < 2 + table->row_count; line++) {
-		if (line == 1 && !has_units)
-			continue;
-		fputs(lead, stdout);
-		for (size_t column = 0; column < table->column_count; column++)
-			printf("%*s", widths[column],
-			       line < 2 ? heading(table, column, line == 1)
-					: mck_table_cell(table, line - 2, column).text);
-		putchar('\n');
-	}
-}
-
-static void print_row(const struct mck_table *table, const char *lead)
-{
-	fputs(lead, stdout);
-	for (size_t column = 0; column < table->column_count; column++)
-		printf("%s%s %s%s%s", column ? ", " : "", table->names[column],
-		       mck_table_cell(table, 0, column).text, table->units[column][0] ? " " : "",
-		       table->units[column]);
-	if (table->common.count > 0)
-		printf(" (%s)", mck_params_describe(&table->common).text);
-	putchar('\n');
-}
-
-static void print_verdict(const struct mck_case_result *result, size_t number, bool tap)
+void mck_console_status(enum mck_status status)
 {
 	static const char *const words[] = {
 		[MCK_STATUS_FAIL] = "FAIL", [MCK_STATUS_PASS] = "PASS", [MCK_STATUS_SKIP] = "SKIP"
@@ -150,65 +104,28 @@ static void print_verdict(const struct mck_case_result *result, size_t number, b
 	static const int colours[] = {
 		[MCK_STATUS_FAIL] = 31, [MCK_STATUS_PASS] = 32, [MCK_STATUS_SKIP] = 33
 	};
-	const bool failed = result->status == MCK_STATUS_FAIL;
 
-	if (tap) {
-		/* A failure's reason goes in a comment, where "# TODO" in a name cannot excuse it.
-		 */
-		printf("%s %zu - %s%s%s\n", failed ? "not ok" : "ok", number, result->id,
-		       failed                              ? "\n# " INDENT
-		       : result->status == MCK_STATUS_SKIP ? " # SKIP "
-							   : "",
-		       result->reason);
-		return;
-	}
 	if (is_terminal(STDOUT_FILENO) && !getenv("NO_COLOR"))
-		printf("\033[1;%dm%s\033[0m", colours[result->status], words[result->status]);
+		printf("\033[1;%dm%s\033[0m", colours[status], words[status]);
 	else
-		fputs(words[result->status], stdout);
-	printf("  %s%s%s\n", result->id, result->reason[0] ? ": " : "", result->reason);
+		fputs(words[status], stdout);
 }
 
-static bool ends_the_run(const struct mck_note *note)
+void mck_print_wrapped(const char *text, struct mck_margins margins, FILE *out)
 {
-	return note->topic == MCK_TOPIC_ADVICE || note->topic == MCK_TOPIC_SPEED;
-}
+	size_t column = margins.start;
 
-void mck_console_case(const struct mck_case_result *result, size_t number, bool tap)
-{
-	const char *lead = tap ? "# " INDENT : INDENT;
-	struct mck_table table;
+	while (column + strlen(text) > margins.width) {
+		const size_t room = margins.width - mck_min(column, margins.width);
+		const char *space = memrchr(text, ' ', room + 1);
+		const size_t length = space ? (size_t)(space - text) : strcspn(text, " ");
+		const char *rest = text + length + strspn(text + length, " ");
 
-	mck_console_clear();
-	print_verdict(result, number, tap);
-	for (size_t with_params = 0; with_params < 2; with_params++) {
-		mck_table_make(&table, result, with_params);
-		if (table.row_count > 0)
-			(table.row_count == 1 ? print_row : print_grid)(&table, lead);
+		if (!rest[0])
+			break;
+		fprintf(out, "%.*s\n%*s", (int)length, text, (int)margins.indent, "");
+		text = rest;
+		column = margins.indent;
 	}
-	for (size_t i = 0; i < result->note_count; i++)
-		if (!ends_the_run(&result->notes[i]))
-			printf("%s- %s\n", lead, mck_note_line(&result->notes[i]).text);
-	fflush(stdout);
-}
-
-void mck_console_summary(const struct mck_results *results, const char *out_folder, bool tap)
-{
-	const char *lead = tap ? "# " : "";
-
-	fputs(tap ? "" : "\n", stdout);
-	for (const struct mck_case_result *result = results->cases;
-	     result < results->cases + results->case_count; result++)
-		for (size_t i = 0; i < result->note_count; i++)
-			if (ends_the_run(&result->notes[i]))
-				printf("%s%s %s\n", lead, result->id,
-				       mck_note_line(&result->notes[i]).text);
-	printf("%sResults are in %s\n", lead, mck_text_of("%s", out_folder).text);
-	printf("%s%zu passed, %zu failed, %zu skipped\n", lead,
-	       mck_results_count(results, MCK_STATUS_PASS),
-	       mck_results_count(results, MCK_STATUS_FAIL),
-	       mck_results_count(results, MCK_STATUS_SKIP));
-	if (tap)
-		printf("1..%zu\n", results->case_count);
-	fflush(stdout);
+	fprintf(out, "%s\n", text);
 }

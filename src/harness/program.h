@@ -11,6 +11,8 @@ struct mck_program {
 	/* Writes report.html. May be NULL. */
 	int (*write_report)(const struct mck_results *results, mck_suites suites, FILE *out,
 			    struct mck_error *err);
+	/* The user named the cases to run, so each gets a line of its own in the short output. */
+	bool lists_named_cases;
 	/* If this is set, it prints the run's outcome in place of each case and the summary. */
 	void (*print_answer)(const struct mck_results *results);
 };

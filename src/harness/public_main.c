@@ -1,6 +1,7 @@
 /* The main() of another project's cases. */
 #include <strings.h>
 
+#include "harness/answer.h"
 #include "harness/moecheck.h"
 #include "harness/run.h"
 #include "machine/host.h"
@@ -29,8 +30,7 @@ static void describe_suites(struct own_suites *own, const struct mck_test *tests
 	size_t suite_count = 0;
 
 	for (const struct mck_test *test = tests; test < tests + count; test++) {
-		const struct mck_text name =
-			mck_text_of("%.*s", (int)strcspn(test->id, "."), test->id);
+		const struct mck_text name = mck_suite_name_of(test->id);
 
 		if (suite_count == 0 || strcmp(own->names[suite_count - 1].text, name.text) != 0) {
 			next += suite_count > 0;
@@ -41,7 +41,7 @@ static void describe_suites(struct own_suites *own, const struct mck_test *tests
 			own->list[suite_count] = &own->suites[suite_count];
 			suite_count++;
 		}
-		*next++ = (struct mck_case){ .id = test->id, .test = test->test };
+		*next++ = (struct mck_case){ .id = test->id, .summary = test->summary, .test = test->test };
 	}
 }
 
@@ -66,7 +66,7 @@ static int check_tests(const struct mck_test *tests, size_t count, struct mck_er
 static void print_help(const char *program, const struct mck_test *tests, size_t count)
 {
 	printf("Usage: %s [SUITE|CASE]... [--model PATH] [--store PATH] [--profile FILE]\n"
-	       "       [--require NAME,...] [--out FOLDER] [--stall-seconds N] [--tap]\n"
+	       "       [--require NAME,...] [--out FOLDER] [--stall-seconds N] [--verbose] [--tap]\n"
 	       "The options are those of moecheck run.\n\nCases:\n",
 	       program);
 	for (size_t i = 0; i < count; i++)
@@ -76,7 +76,7 @@ static void print_help(const char *program, const struct mck_test *tests, size_t
 int mck_test_main(int argc, char **argv, const struct mck_test *tests, size_t count)
 {
 	struct own_suites own = { 0 };
-	const struct mck_program program = { .suites = own.list };
+	const struct mck_program program = { .suites = own.list, .lists_named_cases = true };
 	struct mck_command_line line = { .after_dashes = MCK_DASHES_COMMAND,
 					 .has_foreign_profile = true };
 	enum mck_exit status = MCK_EXIT_PASSED;

@@ -80,6 +80,33 @@ static int describe_run(struct run *run, time_t started, struct mck_error *err)
 	return 0;
 }
 
+/* One case that is named alone shows its tables, as --verbose shows those of all. */
+static bool prints_long_form(const struct run *run)
+{
+	const struct mck_selection *selection = &run->inputs.selection;
+
+	return mck_settings.tap || mck_settings.verbose ||
+	       (run->program->lists_named_cases && selection->count == 1 &&
+		selection->items[0].is_named_alone);
+}
+
+static void print_ended_case(const void *context, const struct mck_results *so_far)
+{
+	const struct run *run = context;
+	const struct mck_selection *selection = &run->inputs.selection;
+	const size_t count = so_far->case_count;
+	const struct mck_selected_case *ended = &selection->items[count - 1];
+
+	if (run->program->print_answer)
+		return;
+	if (prints_long_form(run))
+		mck_console_case(&so_far->cases[count - 1], count, mck_settings.tap);
+	else if (run->program->lists_named_cases && ended->is_named_alone)
+		mck_console_brief(run->program->suites, so_far, ended->entry->id);
+	else if (count == selection->count || selection->items[count].suite != ended->suite)
+		mck_console_brief(run->program->suites, so_far, ended->suite->name);
+}
+
 static int run_selection(struct run *run, struct mck_error *err)
 {
 	const struct mck_program *program = run->program;
@@ -95,20 +122,25 @@ static int run_selection(struct run *run, struct mck_error *err)
 		MCK_TRY(program->make_inputs(&run->inputs, err));
 	MCK_TRY(describe_run(run, started, err));
 	MCK_TRY(mck_arena_share(&run->arena, RESULTS_BYTES, err));
-	MCK_TRY(mck_runner_run(&run->inputs, !program->print_answer, &run->arena, &run->results,
+	MCK_TRY(mck_runner_run(&run->inputs, (struct mck_case_watcher){ print_ended_case, run }, &run->arena, &run->results,
 			       err));
 	return mck_out_folder_write(program, &run->inputs, &run->results, err);
 }
 
-static enum mck_exit conclude(const struct mck_program *program, const struct mck_results *results)
+static enum mck_exit conclude(const struct run *run)
 {
 	static const struct mck_error all_skipped = { "every case skipped, so nothing was shown" };
+	const struct mck_program *program = run->program;
+	const struct mck_results *results = &run->results;
 
 	mck_console_clear();
 	if (program->print_answer)
 		program->print_answer(results);
-	else
+	else if (prints_long_form(run))
 		mck_console_summary(results, mck_settings.out, mck_settings.tap);
+	else
+		mck_console_tally(results, mck_settings.out,
+				  program->write_report ? "report.html" : "summary.md");
 	if (mck_results_passed(results))
 		return MCK_EXIT_PASSED;
 	if (results->interrupted || mck_results_count(results, MCK_STATUS_FAIL) > 0)
@@ -125,7 +157,7 @@ enum mck_exit mck_run(const struct mck_program *program, const struct mck_words 
 		return mck_run_refuse(program, &err);
 
 	const int code = run_selection(&run, &err);
-	const enum mck_exit status = code < 0 ? bail_out(&err) : conclude(program, &run.results);
+	const enum mck_exit status = code < 0 ? bail_out(&err) : conclude(&run);
 
 	if (code < 0)
 		mck_out_folder_remove_stale_links(&run.inputs);

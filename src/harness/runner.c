@@ -1,6 +1,5 @@
 #include "harness/runner.h"
 
-#include "harness/console.h"
 #include "harness/privacy.h"
 #include "harness/watchdog.h"
 #include "io/output.h"
@@ -141,12 +140,13 @@ static int enter_suite(const struct mck_suite *suite, struct mck_error *err)
 	return state->shared_block ? 0 : mck_fail_memory(err);
 }
 
-static int run_cases(const struct mck_inputs *inputs, bool prints_cases,
+static int run_cases(const struct mck_inputs *inputs, struct mck_case_watcher watcher,
 		     struct mck_results *results, struct mck_error *err)
 {
 	/* Taken first, so that a case which fills the arena can still be told why it failed. */
 	struct mck_text *reasons =
 		mck_arena_alloc(state->arena, results->case_count, sizeof(*reasons));
+	struct mck_results so_far = *results;
 
 	if (!reasons)
 		return mck_fail_memory(err);
@@ -161,15 +161,16 @@ static int run_cases(const struct mck_inputs *inputs, bool prints_cases,
 						    .reason = reasons[i].text };
 		reasons[i] = mck_watchdog_saw_interrupt() ? mck_text_of("the run was interrupted")
 							  : run_case(selected, result);
-		if (prints_cases)
-			mck_console_case(result, i + 1, mck_settings.tap);
-		mck_hide_folders(inputs, result);
+		so_far.case_count = i + 1;
+		watcher.ended(watcher.context, &so_far);
 	}
+	for (size_t i = 0; i < results->case_count; i++)
+		mck_hide_folders(inputs, &results->cases[i]);
 	results->interrupted = mck_watchdog_saw_interrupt();
 	return 0;
 }
 
-int mck_runner_run(const struct mck_inputs *inputs, bool prints_cases, struct mck_arena *arena,
+int mck_runner_run(const struct mck_inputs *inputs, struct mck_case_watcher watcher, struct mck_arena *arena,
 		   struct mck_results *results, struct mck_error *err)
 {
 	/* These would make Check drop cases without a word, or log them as it sees them. */
@@ -191,7 +192,7 @@ int mck_runner_run(const struct mck_inputs *inputs, bool prints_cases, struct mc
 	mck_run_state_enter(state);
 	MCK_TRY(mck_watchdog_start(state, mck_settings.stall_seconds, err));
 
-	const int code = run_cases(inputs, prints_cases, results, err);
+	const int code = run_cases(inputs, watcher, results, err);
 
 	mck_watchdog_stop();
 	return code;

@@ -113,6 +113,14 @@ static int require_for_settings(struct mck_selection *selection, struct mck_erro
 	return 0;
 }
 
+static bool is_among(const struct mck_words *names, const char *name)
+{
+	for (size_t i = 0; i < names->count; i++)
+		if (strcasecmp(names->items[i], name) == 0)
+			return true;
+	return false;
+}
+
 int mck_select(struct mck_selection *selection, mck_suites suites, const struct mck_words *wanted,
 	       struct mck_error *err)
 {
@@ -121,17 +129,19 @@ int mck_select(struct mck_selection *selection, mck_suites suites, const struct 
 		MCK_TRY(check_name(suites, wanted->items[i], false, "", err));
 	for (mck_suites suite = suites; *suite; suite++) {
 		for (const struct mck_case *entry = (*suite)->cases; entry->id; entry++) {
-			bool chosen = wanted->count == 0 && !(*suite)->only_when_named;
+			const bool suite_is_wanted = wanted->count == 0
+							     ? !(*suite)->only_when_named
+							     : is_among(wanted, (*suite)->name);
+			const bool chosen = suite_is_wanted || is_among(wanted, entry->id);
 
-			for (size_t i = 0; i < wanted->count; i++)
-				chosen |= is_name_of(wanted->items[i], *suite, entry);
 			if (chosen && selection->count == MCK_MAX_CASES)
 				return mck_fail(err, -E2BIG, "more cases than the limit of %d",
 						MCK_MAX_CASES);
 			if (chosen)
 				selection->items[selection->count++] =
 					(struct mck_selected_case){ .suite = *suite,
-								    .entry = entry };
+								    .entry = entry,
+.is_named_alone = !suite_is_wanted };
 		}
 	}
 	MCK_TRY(add_requirements(selection, suites, err));

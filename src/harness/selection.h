@@ -19,6 +19,8 @@ struct mck_selected_case {
 	enum mck_requirement requirement;
 	/* This names the setting that made the case required, such as memory-limit, or is NULL. */
 	const char *required_by;
+	/* It was chosen by its own id, and its suite was not. */
+	bool is_named_alone;
 };
 
 /* In the order that they run, a suite's cases together. */

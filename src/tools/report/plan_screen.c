@@ -1,23 +1,16 @@
 /* A plan on a terminal. */
+#include "harness/console.h"
 #include "tools/report/plan_answer.h"
 
-enum { COLUMNS = 100, LABEL_WIDTH = 16, FIGURE_WIDTH = 21, LIMIT_WIDTH = 22 };
+enum { LABEL_WIDTH = 16, FIGURE_WIDTH = 21, LIMIT_WIDTH = 22 };
 
-/* Breaks @text at spaces. Its first line starts with @lead, and the others line up under that. */
+/* The first line starts with @lead, and the others line up under the text. */
 static void print_wrapped(const char *lead, const char *text, FILE *out)
 {
-	const size_t width = COLUMNS - strlen(lead);
-
-	for (const char *start = text; *start; start += strspn(start, " ")) {
-		const char *space = strlen(start) > width ? memrchr(start, ' ', width + 1) : NULL;
-		const size_t length =
-			space ? (size_t)(space - start)
-			      : mck_text_valid_utf8(start, mck_min(strlen(start), width));
-
-		fprintf(out, "%*s%.*s\n", (int)strlen(lead), start == text ? lead : "", (int)length,
-			start);
-		start += mck_max(length, 1);
-	}
+	if (!text[0])
+		return;
+	fputs(lead, out);
+	mck_print_wrapped(text, (struct mck_margins){ strlen(lead), strlen(lead), MCK_CONSOLE_WIDTH }, out);
 }
 
 static void print_table(const struct mck_plan_answer *answer, FILE *out)
