@@ -74,6 +74,7 @@ static int describe_run(struct run *run, time_t started, struct mck_error *err)
 				     mck_machine_describe(&disk, run->inputs.gpu.text)))
 		return mck_fail_memory(err);
 	run->results = (struct mck_results){ .path = "results.json",
+					     .part = run->program->part,
 					     .run = about,
 					     .settings = mck_json_get(about, "settings"),
 					     .machine = mck_json_get(run->facts, "machine") };
@@ -141,7 +142,7 @@ static enum mck_exit conclude(const struct run *run)
 	else
 		mck_console_tally(results, mck_settings.out,
 				  program->write_report ? "report.html" : "summary.md");
-	if (mck_results_passed(results))
+	if (mck_results_cases_passed(results))
 		return MCK_EXIT_PASSED;
 	if (results->interrupted || mck_results_count(results, MCK_STATUS_FAIL) > 0)
 		return MCK_EXIT_FAILED;
