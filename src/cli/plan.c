@@ -1,7 +1,7 @@
 #include "bench/replay/chosen_routing.h"
 #include "cli/command.h"
 #include "hub/cache.h"
-#include "tools/report/plan_answer.h"
+#include "tools/answer/plan_answer.h"
 #include "weights/checkpoint.h"
 
 /* On the hub --quant chooses among files. Anywhere else it asks for another model than the one

@@ -62,15 +62,19 @@ void mck_brief_remark(struct mck_brief *brief, const char *format, ...)
 	add_remark(brief, &remark);
 }
 
-void mck_brief_quote(struct mck_brief *brief, const struct mck_case_result *result,
+void mck_brief_quote(struct mck_brief *brief, const struct mck_note *note)
+{
+	add_remark(brief, &(struct mck_remark){ .topic = note->topic,
+						.text = mck_text_of("%s", note->text),
+						.is_note = true });
+}
+
+void mck_brief_quote_topic(struct mck_brief *brief, const struct mck_case_result *result,
 		     enum mck_topic topic)
 {
 	for (size_t i = 0; result && i < result->note_count; i++)
 		if (result->notes[i].topic == topic)
-			add_remark(brief, &(struct mck_remark){
-						  .topic = topic,
-						  .text = mck_text_of("%s", result->notes[i].text),
-						  .is_note = true });
+			mck_brief_quote(brief, &result->notes[i]);
 }
 
 /* Nobody can tell which of a user's notes matter, so a suite with no answer shows them all. */
@@ -88,29 +92,34 @@ static void quote_caveats(struct mck_brief *brief)
 	     (result = mck_brief_next_case(brief, result));) {
 		if (result->status != MCK_STATUS_PASS)
 			continue;
-		mck_brief_quote(brief, result, MCK_TOPIC_WARNING);
+		mck_brief_quote_topic(brief, result, MCK_TOPIC_WARNING);
 		if (shows_all_notes(brief->answer, result->id))
-			mck_brief_quote(brief, result, MCK_TOPIC_NONE);
+			mck_brief_quote_topic(brief, result, MCK_TOPIC_NONE);
 	}
 }
 
-struct mck_text mck_figure_with_unit(const struct mck_metric *metric)
+struct mck_amount mck_amount_of(const struct mck_metric *metric)
 {
 	const char *unit = metric->quantity.unit;
-	const bool needs_unit = unit[0] && strcmp(unit, "bytes") != 0 && strcmp(unit, "count") != 0;
+	const bool needs_unit = strcmp(unit, "bytes") != 0 && strcmp(unit, "count") != 0;
+	const double gb_per_s = metric->value / 1000;
 
-	if (strcmp(unit, "MB/s") == 0 && metric->value >= 1000 && metric->value < 1e9)
-		return mck_text_of("%s%.*f GB/s", metric->basis == MCK_BASIS_ESTIMATED ? "~" : "",
-				   metric->value < 9950, metric->value / 1000);
-	return mck_text_of("%s%s%s", mck_figure_text(metric).text, needs_unit ? " " : "",
-			   needs_unit ? unit : "");
+	if (strcmp(unit, "MB/s") == 0 && gb_per_s >= 1)
+		return (struct mck_amount){ mck_text_of("%s%.*f", metric->basis == MCK_BASIS_ESTIMATED ? "~" : "",
+				   gb_per_s < 9.95 ? 1 : 0, gb_per_s), { "GB/s" } };
+	return (struct mck_amount){ mck_figure_text(metric), mck_text_of("%s", needs_unit ? unit : "") };
+}
+
+struct mck_text mck_amount_text(struct mck_amount amount)
+{
+	return mck_text_of("%s%s%s", amount.number.text, amount.unit.text[0] ? " " : "", amount.unit.text);
 }
 
 /* Returns "throughput 812 MB/s (depth=4)". */
 static struct mck_text describe_metric(const struct mck_metric *metric)
 {
 	struct mck_text text = mck_text_of("%s %s", metric->quantity.name,
-					   mck_figure_with_unit(metric).text);
+					   mck_amount_text(mck_amount_of(metric)).text);
 
 	if (metric->params.count > 0)
 		mck_text_add(&text, " (%s)", mck_params_describe(&metric->params).text);
@@ -164,8 +173,10 @@ void mck_brief_make(struct mck_brief *brief, mck_suites suites, const struct mck
 			brief->status = result->status;
 	}
 	brief->answer = suite ? suite->answer : NULL;
-	if (brief->answer)
+	if (brief->answer) {
+		brief->title = brief->answer->title;
 		brief->answer->sum_up(brief);
+	}
 	if (brief->status == MCK_STATUS_PASS && !brief->words.text[0])
 		brief->words = describe_passes(brief, suite);
 	quote_caveats(brief);
@@ -194,6 +205,21 @@ bool mck_brief_next(struct mck_brief *brief, mck_suites suites, const struct mck
 
 struct mck_text mck_brief_sentence(const struct mck_brief *brief)
 {
-	return mck_text_of("%s%s%s", brief->figure.text, brief->figure.text[0] ? " " : "",
-			   brief->words.text);
+	const struct mck_text figure = mck_amount_text(brief->figure);
+
+	return mck_text_of("%s%s%s", figure.text, figure.text[0] ? " " : "", brief->words.text);
+}
+
+struct mck_text mck_results_tally(const struct mck_results *results)
+{
+	const size_t passes = mck_results_count(results, MCK_STATUS_PASS);
+	const size_t failures = mck_results_count(results, MCK_STATUS_FAIL);
+	const size_t skips = mck_results_count(results, MCK_STATUS_SKIP);
+
+	if (results->part.count == 0)
+		return mck_text_of("%zu passed, %zu failed, %zu skipped", passes, failures, skips);
+	if (mck_results_cases_passed(results))
+		return mck_text_of("Only %s; moecheck merge gives the verdict",
+				   mck_run_part_name(results->part).text);
+	return mck_text_of("%zu failed in %s", failures, mck_run_part_name(results->part).text);
 }

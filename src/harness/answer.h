@@ -16,6 +16,12 @@ struct mck_remark {
 	bool is_note;
 };
 
+/* "6.0" and "GB/s". Both may be empty. */
+struct mck_amount {
+	struct mck_text number;
+	struct mck_text unit;
+};
+
 /* What the cases of one suite, or one case alone, come to. It borrows from the results. */
 struct mck_brief {
 	const struct mck_results *results;
@@ -23,10 +29,12 @@ struct mck_brief {
 	struct mck_text name;
 	/* This is NULL for a suite that has no answer of its own, such as a user's. */
 	const struct mck_answer *answer;
+	/* This starts as the answer's title, or NULL if there is no answer. */
+	const char *title;
 	/* It has failed if any of its cases has, and else passed if any has. */
 	enum mck_status status;
 	/* The two make a sentence: "6.0 GB/s", and "for experts". The figure may be empty. */
-	struct mck_text figure;
+	struct mck_amount figure;
 	struct mck_text words;
 	/* The figure shows this metric of this case. Both may be NULL. */
 	const struct mck_metric *metric;
@@ -63,8 +71,17 @@ bool mck_brief_next(struct mck_brief *brief, mck_suites suites, const struct mck
 /* Returns the figure and the words together. */
 struct mck_text mck_brief_sentence(const struct mck_brief *brief);
 
-/* Returns "384", "812 MB/s", "6.0 GB/s" or "~9.8 tokens/s". */
-struct mck_text mck_figure_with_unit(const struct mck_metric *metric);
+static inline const char *mck_brief_title(const struct mck_brief *brief)
+{
+	return brief->title ? brief->title : brief->name.text;
+}
+
+/* The amount reads "384", "812 MB/s", "6.0 GB/s" or "~9.8 tokens/s". */
+struct mck_amount mck_amount_of(const struct mck_metric *metric);
+struct mck_text mck_amount_text(struct mck_amount amount);
+
+/* Returns "18 passed, 0 failed, 11 skipped". For a part, it also says that this is no verdict. */
+struct mck_text mck_results_tally(const struct mck_results *results);
 
 /* Returns the brief's case after @previous, or NULL. Start with @previous NULL. */
 const struct mck_case_result *mck_brief_next_case(const struct mck_brief *brief,
@@ -74,7 +91,8 @@ const struct mck_case_result *mck_brief_case(const struct mck_brief *brief, cons
 
 /* Each drops a repeat. @result may be NULL. */
 void mck_brief_remark(struct mck_brief *brief, const char *format, ...) MCK_PRINTF(2, 3);
-void mck_brief_quote(struct mck_brief *brief, const struct mck_case_result *result,
+void mck_brief_quote(struct mck_brief *brief, const struct mck_note *note);
+void mck_brief_quote_topic(struct mck_brief *brief, const struct mck_case_result *result,
 		     enum mck_topic topic);
 
 #endif

@@ -96,7 +96,7 @@ void mck_console_progress(struct mck_progress *progress)
 	}
 }
 
-void mck_console_status(enum mck_status status)
+void mck_console_status(const struct mck_results *results, enum mck_status status)
 {
 	static const char *const words[] = {
 		[MCK_STATUS_FAIL] = "FAIL", [MCK_STATUS_PASS] = "PASS", [MCK_STATUS_SKIP] = "SKIP"
@@ -104,11 +104,13 @@ void mck_console_status(enum mck_status status)
 	static const int colours[] = {
 		[MCK_STATUS_FAIL] = 31, [MCK_STATUS_PASS] = 32, [MCK_STATUS_SKIP] = 33
 	};
+	const bool is_partial = status == MCK_STATUS_PASS && results->part.count > 0;
+	const char *word = is_partial ? "PART" : words[status];
 
 	if (is_terminal(STDOUT_FILENO) && !getenv("NO_COLOR"))
-		printf("\033[1;%dm%s\033[0m", colours[status], words[status]);
+		printf("\033[1;%dm%s\033[0m", colours[is_partial ? MCK_STATUS_SKIP : status], word);
 	else
-		fputs(words[status], stdout);
+		fputs(word, stdout);
 }
 
 void mck_print_wrapped(const char *text, struct mck_margins margins, FILE *out)

@@ -22,8 +22,8 @@ void mck_console_progress(struct mck_progress *progress);
 /* Takes the bar off the screen. */
 void mck_console_clear(void);
 
-/* Prints PASS, FAIL or SKIP, in colour on a terminal. */
-void mck_console_status(enum mck_status status);
+/* Prints PASS, FAIL or SKIP, in colour on a terminal. What passes in a part gets PART. */
+void mck_console_status(const struct mck_results *results, enum mck_status status);
 
 enum { MCK_CONSOLE_WIDTH = 100 };
 
@@ -45,11 +45,7 @@ void mck_console_brief(mck_suites suites, const struct mck_results *results, con
 void mck_console_tally(const struct mck_results *results, const char *out_folder, const char *details);
 
 /* These two print the long output. */
-void mck_console_case(const struct mck_case_result *result, size_t number, bool tap);
+void mck_console_case(const struct mck_results *results, size_t index, bool tap);
 void mck_console_summary(const struct mck_results *results, const char *out_folder, bool tap);
-
-/* Prints finished results in the form that the settings ask for. @out_folder has their files. */
-void mck_console_results(const struct mck_results *results, mck_suites suites,
-			 const char *out_folder);
 
 #endif

@@ -1,4 +1,5 @@
 /* The output of --verbose and of --tap: every case, with its tables and notes. */
+#include "harness/answer.h"
 #include "harness/console.h"
 #include "results/table.h"
 
@@ -48,21 +49,24 @@ static void print_row(const struct mck_table *table, const char *lead)
 	putchar('\n');
 }
 
-static void print_verdict(const struct mck_case_result *result, size_t number, bool tap)
+static void print_verdict(const struct mck_results *results, size_t index, bool tap)
 {
+	const struct mck_case_result *result = &results->cases[index];
+	const struct mck_text share =
+		results->part.count > 0 ? mck_text_of(" (only %s)", mck_run_part_name(results->part).text) : (struct mck_text){ "" };
 	const bool failed = result->status == MCK_STATUS_FAIL;
 
 	if (tap) {
 		/* A failure's reason goes in a comment, where "# TODO" in a name cannot excuse it.
 		 */
-		printf("%s %zu - %s%s%s\n", failed ? "not ok" : "ok", number, result->id,
+		printf("%s %zu - %s%s%s%s\n", failed ? "not ok" : "ok", index + 1, result->id, share.text,
 		       failed                              ? "\n# " INDENT
 		       : result->status == MCK_STATUS_SKIP ? " # SKIP "
 							   : "",
 		       result->reason);
 		return;
 	}
-	mck_console_status(result->status);
+	mck_console_status(results, result->status);
 	printf("  %s%s%s\n", result->id, result->reason[0] ? ": " : "", result->reason);
 }
 
@@ -71,13 +75,14 @@ static bool ends_the_run(const struct mck_note *note)
 	return note->topic == MCK_TOPIC_ADVICE || note->topic == MCK_TOPIC_SPEED;
 }
 
-void mck_console_case(const struct mck_case_result *result, size_t number, bool tap)
+void mck_console_case(const struct mck_results *results, size_t index, bool tap)
 {
+	const struct mck_case_result *result = &results->cases[index];
 	const char *lead = tap ? "# " INDENT : INDENT;
 	struct mck_table table;
 
 	mck_console_clear();
-	print_verdict(result, number, tap);
+	print_verdict(results, index, tap);
 	for (size_t with_params = 0; with_params < 2; with_params++) {
 		mck_table_make(&table, result, with_params);
 		if (table.row_count > 0)
@@ -101,10 +106,7 @@ void mck_console_summary(const struct mck_results *results, const char *out_fold
 				printf("%s%s %s\n", lead, result->id,
 				       mck_note_line(&result->notes[i]).text);
 	printf("%sResults are in %s\n", lead, mck_text_of("%s", out_folder).text);
-	printf("%s%zu passed, %zu failed, %zu skipped\n", lead,
-	       mck_results_count(results, MCK_STATUS_PASS),
-	       mck_results_count(results, MCK_STATUS_FAIL),
-	       mck_results_count(results, MCK_STATUS_SKIP));
+	printf("%s%s\n", lead, mck_results_tally(results).text);
 	if (tap)
 		printf("1..%zu\n", results->case_count);
 	fflush(stdout);

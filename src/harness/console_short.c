@@ -1,19 +1,19 @@
 /* The default output: a line for each suite, every failure in full, and skips folded by cause. */
 #include "harness/answer.h"
 #include "harness/console.h"
-#include "harness/settings.h"
 
 /* A line has a status, a name and words. The last two start in these columns. */
 enum { NAME_COLUMN = 6, WORDS_COLUMN = 17 };
 
-/* Further lines start in the column @indent. */
-static void print_line(enum mck_status status, const char *name, const char *words, size_t indent)
+/* A failure may be long, so its further lines are indented less. */
+static void print_line(const struct mck_results *results, enum mck_status status, const char *name, const char *words)
 {
+	const size_t indent = status == MCK_STATUS_FAIL ? NAME_COLUMN : WORDS_COLUMN;
 	const struct mck_margins margins = { NAME_COLUMN, indent, MCK_CONSOLE_WIDTH };
 	char line[2 * MCK_MESSAGE_BYTES + WORDS_COLUMN];
 
 	mck_text_line(line, sizeof(line), "%-*s  %s", WORDS_COLUMN - NAME_COLUMN - 2, name, words);
-	mck_console_status(status);
+	mck_console_status(results, status);
 	fputs("  ", stdout);
 	mck_print_wrapped(line, margins, stdout);
 }
@@ -27,7 +27,7 @@ static void print_item(struct mck_text text, size_t indent)
 
 static void print_answer(const struct mck_brief *brief)
 {
-	print_line(MCK_STATUS_PASS, brief->name.text, mck_brief_sentence(brief).text, WORDS_COLUMN);
+	print_line(brief->results, MCK_STATUS_PASS, brief->name.text, mck_brief_sentence(brief).text);
 	for (const struct mck_remark *remark = brief->remarks;
 	     remark < brief->remarks + brief->remark_count; remark++)
 		print_item(mck_note_line(&(struct mck_note){ remark->topic, remark->text.text }),
@@ -81,20 +81,10 @@ static void print_reasons(const struct mck_brief *brief, enum mck_status status)
 
 		if (result->status != status || !names.text[0])
 			continue;
-		print_line(status, names.text, result->reason, failed ? NAME_COLUMN : WORDS_COLUMN);
+		print_line(brief->results, status, names.text, result->reason);
 		for (size_t i = 0; failed && i < result->note_count; i++)
 			print_item(mck_note_line(&result->notes[i]), NAME_COLUMN);
 	}
-}
-
-static void print_brief(const struct mck_brief *brief)
-{
-	mck_console_clear();
-	if (brief->status == MCK_STATUS_PASS)
-		print_answer(brief);
-	print_reasons(brief, MCK_STATUS_FAIL);
-	print_reasons(brief, MCK_STATUS_SKIP);
-	fflush(stdout);
 }
 
 void mck_console_brief(mck_suites suites, const struct mck_results *results, const char *name)
@@ -102,7 +92,12 @@ void mck_console_brief(mck_suites suites, const struct mck_results *results, con
 	struct mck_brief brief;
 
 	mck_brief_make(&brief, suites, results, name);
-	print_brief(&brief);
+	mck_console_clear();
+	if (brief.status == MCK_STATUS_PASS)
+		print_answer(&brief);
+	print_reasons(&brief, MCK_STATUS_FAIL);
+	print_reasons(&brief, MCK_STATUS_SKIP);
+	fflush(stdout);
 }
 
 /* Leaves out the current folder, if @path lies inside it. */
@@ -120,29 +115,10 @@ void mck_console_tally(const struct mck_results *results, const char *out_folder
 	char line[PATH_MAX + MCK_MESSAGE_BYTES];
 
 	mck_text_line(line, sizeof(line),
-		      "%s%zu passed, %zu failed, %zu skipped. Details: %s, or --verbose",
-		      results->interrupted ? "The run was interrupted: " : "",
-		      mck_results_count(results, MCK_STATUS_PASS),
-		      mck_results_count(results, MCK_STATUS_FAIL),
-		      mck_results_count(results, MCK_STATUS_SKIP),
+		      "%s%s. Details: %s, or --verbose",
+		      results->interrupted ? "The run was interrupted. " : "", mck_results_tally(results).text,
 		      shorten(mck_path_join(out_folder, details).text));
 	/* It stays one line, so that a script can take it with tail. */
 	printf("\n%s\n", line);
 	fflush(stdout);
-}
-
-void mck_console_results(const struct mck_results *results, mck_suites suites,
-			 const char *out_folder)
-{
-	struct mck_brief brief;
-
-	if (mck_settings.tap || mck_settings.verbose) {
-		for (size_t i = 0; i < results->case_count; i++)
-			mck_console_case(&results->cases[i], i + 1, mck_settings.tap);
-		mck_console_summary(results, out_folder, mck_settings.tap);
-		return;
-	}
-	for (size_t at = 0; mck_brief_next(&brief, suites, results, &at);)
-		print_brief(&brief);
-	mck_console_tally(results, out_folder, "report.html");
 }

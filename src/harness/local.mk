@@ -1,9 +1,12 @@
 libmoecheck_a_SOURCES += \
+	src/harness/answer.c \
 	src/harness/answer.h \
 	src/harness/case.c \
 	src/harness/case.h \
 	src/harness/console.c \
 	src/harness/console.h \
+	src/harness/console_long.c \
+	src/harness/console_short.c \
 	src/harness/inputs.c \
 	src/harness/inputs.h \
 	src/harness/inputs_mirrors.c \

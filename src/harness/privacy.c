@@ -41,6 +41,8 @@ static size_t known_folders_length(const struct mck_inputs *inputs, const char *
 	longest = mck_max(longest, map_folders_length(text, inputs->source));
 	longest = mck_max(longest,
 			  map_folders_length(text, inputs->store ? inputs->store->map : NULL));
+	for (size_t i = 0; i < inputs->mirror_count; i++)
+		longest = mck_max(longest, map_folders_length(text, inputs->mirrors[i]->map));
 	for (size_t i = 0; i < mck_settings.known.count; i++)
 		for (size_t at = 0; (path = mck_setting_path(mck_settings.known.items[i], at));
 		     at++)

@@ -73,6 +73,11 @@ static int describe_run(struct run *run, time_t started, struct mck_error *err)
 	    !cJSON_AddItemToObjectCS(run->facts, "machine",
 				     mck_machine_describe(&disk, run->inputs.gpu.text)))
 		return mck_fail_memory(err);
+
+	const struct mck_text mirrors = mck_inputs_describe_mirrors(&run->inputs);
+
+	if (mirrors.text[0] && !cJSON_AddStringToObject(cJSON_GetObjectItem(run->facts, "machine"), "mirrors", mirrors.text))
+		return mck_fail_memory(err);
 	run->results = (struct mck_results){ .path = "results.json",
 					     .part = run->program->part,
 					     .run = about,
@@ -101,7 +106,7 @@ static void print_ended_case(const void *context, const struct mck_results *so_f
 	if (run->program->print_answer)
 		return;
 	if (prints_long_form(run))
-		mck_console_case(&so_far->cases[count - 1], count, mck_settings.tap);
+		mck_console_case(so_far, count - 1, mck_settings.tap);
 	else if (run->program->lists_named_cases && ended->is_named_alone)
 		mck_console_brief(run->program->suites, so_far, ended->entry->id);
 	else if (count == selection->count || selection->items[count].suite != ended->suite)

@@ -3,7 +3,7 @@
 
 #include "tools/report/axis.h"
 #include "tools/report/chart.h"
-#include "tools/report/figures.h"
+#include "tools/answer/figures.h"
 #include "tools/report/html.h"
 #include "tools/report/merge.h"
 

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "tools/report/axis.h"
 #include "tools/report/chart.h"
-#include "tools/report/figures.h"
+#include "tools/answer/figures.h"
 #include "tools/report/html.h"
 #include "tools/report/merge.h"
 

@@ -1,7 +1,7 @@
 #include "tools/report/html_details.h"
 
 #include "base/text.h"
-#include "tools/report/figures.h"
+#include "tools/answer/figures.h"
 #include "tools/report/html.h"
 #include "tools/report/merge.h"
 
@@ -21,7 +21,10 @@ void mck_html_reasons(const struct mck_results *results, enum mck_status status,
 			 mck_status_names[status], result->id);
 		while (result + 1 < end && end_alike(result, result + 1))
 			mck_html(out, ", %s", (++result)->id);
-		mck_html(out, "</p><p>%s</p></div>\n", result->reason);
+		mck_html(out, "</p><p>%s</p>", result->reason);
+		for (size_t i = 0; status == MCK_STATUS_FAIL && i < result->note_count; i++)
+			mck_html(out, "<p class='soft remark'>%s</p>", mck_note_line(&result->notes[i]).text);
+		mck_html(out, "</div>\n");
 	}
 }
 

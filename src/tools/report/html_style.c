@@ -27,7 +27,7 @@ const char mck_html_style[] =
 	".lead{grid-template-columns:repeat(auto-fit,minmax(min(220px,100%),1fr))}\n"
 	".card{background:var(--card);border:1px solid var(--rule);border-radius:10px;"
 	"padding:12px 16px;min-width:0;--c:var(--c0)}\n"
-	".stack>*+*{margin-top:8px}.banner{margin-bottom:10px}\n"
+	".stack>*+*{margin-top:8px}.banner{margin-bottom:10px}.remark{margin-top:4px}\n"
 	".label{font-size:13px;font-weight:600;color:var(--soft)}\n"
 	".big{font-size:34px;line-height:1.25;font-weight:700}.big small{font-size:15px}\n"
 	".verdict{border-color:var(--tone);box-shadow:inset 6px 0 var(--tone);padding-left:22px}\n"

@@ -8,27 +8,25 @@ libcommand_a_SOURCES += \
 	src/tools/report/chart_sections.c \
 	src/tools/report/chart_spreads.c \
 	src/tools/report/chart_timeline.c \
-	src/tools/report/figures.c \
-	src/tools/report/figures.h \
 	src/tools/report/fleet.c \
 	src/tools/report/fleet.h \
-	src/tools/report/headline.c \
-	src/tools/report/headline.h \
 	src/tools/report/html.c \
 	src/tools/report/html.h \
+	src/tools/report/html_answers.c \
+	src/tools/report/html_answers.h \
 	src/tools/report/html_details.c \
 	src/tools/report/html_details.h \
 	src/tools/report/html_style.c \
 	src/tools/report/merge.c \
 	src/tools/report/merge.h \
-	src/tools/report/plan_answer.c \
-	src/tools/report/plan_answer.h \
+	src/tools/report/path.c \
+	src/tools/report/path.h \
 	src/tools/report/plan_html.c \
 	src/tools/report/plan_screen.c \
 	src/tools/report/report.c \
 	src/tools/report/report.h \
-	src/tools/report/served.c \
-	src/tools/report/served.h \
+	src/tools/report/tally.c \
+	src/tools/report/tally.h \
 	src/tools/report/write.h \
 	src/tools/report/write_benchmark.c \
 	src/tools/report/write_csv.c \

@@ -1,6 +1,6 @@
 /* A plan in report.html. */
 #include "tools/report/html.h"
-#include "tools/report/plan_answer.h"
+#include "tools/answer/plan_answer.h"
 
 static void write_table(const struct mck_plan_answer *answer, FILE *out)
 {
@@ -27,12 +27,10 @@ void mck_plan_html(const struct mck_results *results, FILE *out)
 
 	if (!mck_plan_answer_of(results, &answer))
 		return;
-	mck_html(out, "<h2>Plan</h2><div class='card'><p>%s</p><p class='group'>%s %s</p>\n",
-		 answer.model.text, answer.disk.text, answer.memory.text);
+	mck_html(out, "<h2>Plan</h2><div class='card'><p><b>%s</b></p>\n", answer.best_change.text);
 	if (answer.row_count > 0)
 		write_table(&answer, out);
-	mck_html(out, "<p class='group'><b>%s</b></p><p class='soft group'>%s</p>\n",
-		 answer.best_change.text, MCK_PLAN_LEGEND);
+	mck_html(out, "<p class='soft group'>%s</p>\n", MCK_PLAN_LEGEND);
 	for (size_t i = 0; i < answer.remark_count; i++)
 		mck_html(out, "<p class='soft'>%s</p>\n", answer.remarks[i].text);
 	mck_html(out, "</div>\n");

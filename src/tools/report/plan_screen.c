@@ -1,6 +1,6 @@
 /* A plan on a terminal. */
 #include "harness/console.h"
-#include "tools/report/plan_answer.h"
+#include "tools/answer/plan_answer.h"
 
 enum { LABEL_WIDTH = 16, FIGURE_WIDTH = 21, LIMIT_WIDTH = 22 };
 

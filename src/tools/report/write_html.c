@@ -1,158 +1,79 @@
 /* report.html: one file, with no script and nothing to fetch. */
-#include <math.h>
-
+#include "tools/answer/plan_answer.h"
 #include "tools/report/chart.h"
-#include "tools/report/figures.h"
-#include "tools/report/headline.h"
 #include "tools/report/html.h"
+#include "tools/report/html_answers.h"
 #include "tools/report/html_details.h"
-#include "tools/report/plan_answer.h"
-#include "tools/report/served.h"
+#include "tools/report/tally.h"
 #include "tools/report/write.h"
 
-static const char *verdict_word(bool failed)
+struct verdict {
+	struct mck_text word;
+	/* This is the class that gives it its colour. */
+	const char *tone;
+};
+
+static struct verdict verdict_of(bool failed)
 {
-	return failed ? "FAILED" : "Passed";
+	return (struct verdict){ mck_text_of("%s", failed ? "FAILED" : "Passed"), failed ? "fail" : "pass" };
 }
 
-static const char *verdict_class(bool failed)
+/* Only a run's own report can be of a part. A part with no fault has neither passed nor failed. */
+static struct verdict verdict_of_runner(const struct mck_runner *runner)
 {
-	return failed ? "fail" : "pass";
+	const struct mck_results *run = runner->runs[0];
+
+	if (run->part.count > 0 && mck_results_cases_passed(run))
+		return (struct verdict){ mck_text_of("Only %s", mck_run_part_name(run->part).text), "skip" };
+	return verdict_of(runner->failed_runs > 0);
 }
 
-/* The one at the top of the page is its heading. */
-static void write_verdict(bool failed, const char *tally, bool leads, FILE *out)
+/* The one at the top of the page is its heading. The caller closes the card. */
+static void open_verdict(struct verdict verdict, const char *tally, bool leads, FILE *out)
 {
 	const char *element = leads ? "h1" : "p";
 
 	mck_html(out,
 		 "<div class='card verdict %s'><p class='label'>Verdict</p>"
 		 "<%s class='big'>%s</%s><p>%s</p>",
-		 verdict_class(failed), element, verdict_word(failed), element, tally);
-}
-
-/* @metric may be NULL. */
-static void write_big_figure(const struct mck_metric *metric, FILE *out)
-{
-	if (!metric) {
-		mck_html(out, "<p class='big absent'>Not measured</p>");
-		return;
-	}
-	mck_html(out, "<p class='big %s'>%s <small>%s", mck_basis_class(metric),
-		 mck_figure_text(metric).text, metric->quantity.unit);
-	mck_html_basis(out, metric);
-	mck_html(out, "</small></p>");
+		 verdict.tone, element, verdict.word.text, element, tally);
 }
 
 static void write_inputs(const struct mck_results *results, FILE *out)
 {
-	const struct mck_case_result *identity = mck_find_case(results, "verify.identity");
-	const struct mck_metric *experts = mck_next_metric(identity, "experts", NULL);
-	const cJSON *settings = mck_json_get(results->run, "settings");
+	static const char *const inputs[] = { "model", "converted", "store" };
 
-	if (experts && identity->status == MCK_STATUS_PASS)
-		mck_html(out, "<p class='soft'>%s experts match byte for byte</p>",
-			 mck_figure_text(experts).text);
-	if (cJSON_IsTrue(mck_json_get(results->run, "synthetic")))
-		mck_html(out, "<p class='soft'>a synthetic model; name yours with --model</p>");
-	if (mck_json_text(settings, "model"))
-		mck_html(out, "<p class='soft'>model: %s</p>", mck_json_text(settings, "model"));
-	if (mck_json_text(settings, "store"))
-		mck_html(out, "<p class='soft'>store: %s</p>", mck_json_text(settings, "store"));
+	for (size_t i = 0; i < MCK_COUNT(inputs); i++)
+		if (mck_json_text(results->settings, inputs[i]))
+			mck_html(out, "<p class='soft'>%s: %s</p>", inputs[i],
+				 mck_json_text(results->settings, inputs[i]));
 }
 
-static void write_ceiling(const struct mck_runner *runner, const struct mck_headline *headline,
-			  FILE *out)
-{
-	mck_html(out, "<div class='card'><p class='label'>Ceiling</p>");
-	write_big_figure(headline->ceiling, out);
-	mck_html(out, "<p class='soft'>%s</p></div>\n",
-		 headline->ceiling ? headline->ceiling_terms : mck_absence(headline->decode));
-	if (!headline->bottleneck_name && !headline->bottleneck[0])
-		return;
-	mck_html(out,
-		 "<div class='card'><p class='label'>Bottleneck</p><p class='big hot'>%s</p><p "
-		 "class='soft'>%s%s</p></div>\n",
-		 headline->bottleneck_name ? headline->bottleneck_name : "",
-		 headline->bottleneck[0] ? mck_one_run_scope(runner) : "", headline->bottleneck);
-}
-
-static void write_served(const struct mck_results *results, FILE *out)
-{
-	const struct mck_served served = mck_served_of(results);
-
-	if (!served.rate)
-		return;
-	mck_html(out, "<div class='card'><p class='label'>Server</p>");
-	write_big_figure(served.rate, out);
-	mck_html(out, "<p class='soft'>%s</p></div>\n", served.terms.text);
-}
-
+/* Failures come straight after the verdict, and the answers of the other suites after them. */
 static void write_lead(const struct mck_fleet *fleet, const struct mck_runner *runner,
-		       const struct mck_results *results, const struct mck_headline *headline,
-		       FILE *out)
+		       const struct mck_results *results, const struct mck_stages *path, FILE *out)
 {
 	mck_html(out, "<div class='grid lead'>\n");
-	write_verdict(runner->failed_runs > 0, mck_runner_tally(runner, results).text,
+	open_verdict(verdict_of_runner(runner), mck_runner_tally(runner, results).text,
 		      !mck_fleet_names_runners(fleet), out);
 	write_inputs(results, out);
 	mck_html(out, "</div>\n");
-	write_served(results, out);
-	if (headline->decode)
-		write_ceiling(runner, headline, out);
-	mck_html(out, "</div>\n");
-}
-
-static void write_stage(const struct mck_path_stage *stage, double most, FILE *out)
-{
-	mck_html(out, "<div class='card %s %s'><p class='label'>%s",
-		 stage->is_bottleneck ? "slowest" : "", stage->rate ? "" : "unmeasured",
-		 stage->name);
-	if (stage->share)
-		mck_html(out, ": %s%% of a token's time", mck_figure_text(stage->share).text);
-	mck_html(out, "</p>");
-	write_big_figure(stage->rate, out);
-	if (stage->rate) {
-		mck_draw_bar(stage->rate, most, out);
-		mck_html(out, "<p class='soft'>%s%s%s", stage->source->id,
-			 stage->rate->params.count > 0 ? ": " : "",
-			 mck_params_label(&stage->rate->params).text);
-	} else {
-		mck_html(out, "<p class='soft'>%s", mck_absence(stage->source));
+	if (mck_results_count(results, MCK_STATUS_FAIL) > 0) {
+		mck_html(out, "</div><h2>What failed</h2><div class='stack'>\n");
+		mck_html_reasons(results, MCK_STATUS_FAIL, out);
+		mck_html(out, "</div><div class='grid lead group'>\n");
 	}
-	if (stage->replayed)
-		mck_html(out, "; %s %s in the replay", mck_figure_text(stage->replayed).text,
-			 stage->replayed->quantity.unit);
-	if (stage->source && stage->source->status == MCK_STATUS_FAIL)
-		mck_html(out, " <span class='status fail'>failed</span>");
-	mck_html(out, "</p></div>\n");
-}
-
-static void write_path(const struct mck_headline *headline, FILE *out)
-{
-	bool attempted = false;
-	double most = 0;
-
-	for (size_t i = 0; i < MCK_PATH_STAGES; i++) {
-		attempted |= headline->stages[i].source != NULL;
-		if (headline->stages[i].rate)
-			most = fmax(most, headline->stages[i].rate->high);
-	}
-	if (!attempted)
-		return;
-	mck_html(out, "<h2>The path from disk to GPU <small>each stage at its "
-		      "best</small></h2><div class='path'>\n");
-	for (size_t i = 0; i < MCK_PATH_STAGES; i++)
-		write_stage(&headline->stages[i], most, out);
+	mck_html_answers(fleet->suites, results, path, mck_one_run_scope(runner), out);
 	mck_html(out, "</div>\n");
 }
 
 static int write_runner(void *out, const struct mck_fleet *fleet, const struct mck_runner *runner,
 			struct mck_results *results, struct mck_error *err)
 {
-	const struct mck_headline headline = mck_headline_of(results);
 	const char *version = mck_json_text(results->run, "version");
+	struct mck_stages path;
 
+	mck_stages_find(&path, fleet->suites, results);
 	if (mck_fleet_names_runners(fleet))
 		mck_html(out, "<section class='runner' id='runner-%zu'><h2 class='name'>%s</h2>\n",
 			 (size_t)(runner - fleet->runners), runner->name);
@@ -161,52 +82,29 @@ static int write_runner(void *out, const struct mck_fleet *fleet, const struct m
 	mck_html(out, "<p class='banner soft'><b>moecheck %s</b> &middot; %s &middot; %s</p>\n",
 		 version ? version : "", mck_run_started(runner->runs[runner->run_count - 1]),
 		 mck_machine_text(results->machine).text);
-	write_lead(fleet, runner, results, &headline, out);
-	if (mck_results_count(results, MCK_STATUS_FAIL) > 0) {
-		mck_html(out, "<h2>What failed</h2><div class='stack'>\n");
-		mck_html_reasons(results, MCK_STATUS_FAIL, out);
-		mck_html(out, "</div>\n");
-	}
+	write_lead(fleet, runner, results, &path, out);
 	mck_plan_html(results, out);
-	write_path(&headline, out);
+	mck_html_path(&path, mck_one_run_scope(runner), out);
 	MCK_TRY(mck_draw_sections(fleet->suites, results, mck_one_run_scope(runner), out, err));
 	mck_html_details(fleet->suites, runner, results, out);
 	mck_html(out, "</section>\n");
 	return 0;
 }
 
-static void write_row(const char *name, const struct mck_metric *metric, bool slowest, FILE *out)
-{
-	mck_html(out, "<p class='row %s'>%s%s ", slowest ? "hot" : "", name,
-		 slowest ? " (bottleneck)" : "");
-	if (metric)
-		mck_html(out, "<b class='%s'>%s %s</b></p>\n", mck_basis_class(metric),
-			 mck_figure_text(metric).text, metric->quantity.unit);
-	else
-		mck_html(out, "<b class='absent'>not measured</b></p>\n");
-}
-
 static int write_runner_card(void *out, const struct mck_fleet *fleet,
 			     const struct mck_runner *runner, struct mck_results *results,
 			     struct mck_error *err)
 {
-	const struct mck_headline headline = mck_headline_of(results);
+	const struct verdict verdict = verdict_of_runner(runner);
 
 	(void)err;
 	mck_html(out,
 		 "<div class='card verdict %s'><h3><span class='status'>%s</span> "
 		 "<a href='#runner-%zu'>%s</a></h3><p class='soft'>%s<br>%s</p>\n",
-		 verdict_class(runner->failed_runs > 0), verdict_word(runner->failed_runs > 0),
+		 verdict.tone, verdict.word.text,
 		 (size_t)(runner - fleet->runners), runner->name,
 		 mck_runner_tally(runner, results).text, mck_machine_text(results->machine).text);
-	if (mck_served_of(results).rate)
-		write_row("Server", mck_served_of(results).rate, false, out);
-	if (headline.decode)
-		write_row("Ceiling", headline.ceiling, false, out);
-	for (size_t i = 0; i < MCK_PATH_STAGES; i++)
-		if (headline.stages[i].source)
-			write_row(headline.stages[i].name, headline.stages[i].rate,
-				  headline.stages[i].is_bottleneck, out);
+	mck_html_answer_rows(fleet->suites, results, out);
 	for (size_t i = 0; i < results->case_count; i++)
 		if (results->cases[i].status == MCK_STATUS_FAIL)
 			mck_html(out, "<p class='soft group'><b class='status'>%s</b> %s</p>\n",
@@ -217,9 +115,11 @@ static int write_runner_card(void *out, const struct mck_fleet *fleet,
 
 int mck_report_html(const struct mck_fleet *fleet, FILE *out, struct mck_error *err)
 {
-	mck_html_open(out, verdict_word(mck_fleet_failed(fleet)));
+	const struct verdict verdict = mck_fleet_names_runners(fleet) ? verdict_of(mck_fleet_failed(fleet)) : verdict_of_runner(&fleet->runners[0]);
+
+	mck_html_open(out, verdict.word.text);
 	if (mck_fleet_names_runners(fleet)) {
-		write_verdict(mck_fleet_failed(fleet), mck_fleet_tally(fleet).text, true, out);
+		open_verdict(verdict, mck_fleet_tally(fleet).text, true, out);
 		mck_html(out, "</div>\n<h2>Runners</h2><div class='grid'>\n");
 		for (size_t i = 0; i < fleet->missing.count; i++)
 			mck_html(out,

@@ -1,9 +1,9 @@
-#include "tools/report/plan_answer.h"
+#include "tools/answer/plan_answer.h"
 
 #include <math.h>
 
 #include "base/size.h"
-#include "tools/report/figures.h"
+#include "tools/answer/figures.h"
 
 /* A smaller gain is within the error of the replay itself. */
 #define LEAST_GAIN 1.3
@@ -11,6 +11,11 @@
 const char *const mck_plan_engine_titles[MCK_PLAN_ENGINES] = {
 	[MCK_PLAN_MAPPED] = "Engine maps the file (llama.cpp)",
 	[MCK_PLAN_DIRECT] = "Engine reads experts directly",
+};
+
+const char *const mck_plan_engine_words[MCK_PLAN_ENGINES] = {
+	[MCK_PLAN_MAPPED] = "a mapped file",
+	[MCK_PLAN_DIRECT] = "direct reads",
 };
 
 static const struct {
@@ -98,12 +103,17 @@ static struct mck_text rate_text(double rate)
 	return mck_text_of(rate >= 0.00995 ? "%#.2g" : "%.1g", rate);
 }
 
+static struct mck_text number_text(const struct mck_metric *rate)
+{
+	return mck_text_of("%s%s", rate->basis == MCK_BASIS_ESTIMATED ? "~" : "",
+			   rate_text(rate->value).text);
+}
+
 static struct mck_text figure_text(const struct mck_metric *rate)
 {
 	const struct mck_text low = rate_text(rate->low);
 	const struct mck_text high = rate_text(rate->high);
-	struct mck_text text = mck_text_of("%s%s", rate->basis == MCK_BASIS_ESTIMATED ? "~" : "",
-					   rate_text(rate->value).text);
+	struct mck_text text = number_text(rate);
 
 	if (strcmp(low.text, high.text) != 0)
 		mck_text_add(&text, " (%s-%s)", low.text, high.text);
@@ -121,7 +131,7 @@ static struct mck_plan_cell make_cell(const struct mck_results *results,
 	if (!rate || !share || !read)
 		return (struct mck_plan_cell){ .figure = { "not measured" } };
 	struct mck_plan_cell cell = {
-		rate, share->value >= 50, figure_text(rate), { "RAM's speed" }
+		.rate = rate, .is_limited_by_disk = share->value >= 50, .number = number_text(rate), .figure = figure_text(rate), .limit = { "RAM's speed" }
 	};
 
 	if (cell.is_limited_by_disk)
@@ -222,18 +232,16 @@ static struct mck_text describe_no_gain(const struct mck_plan_row *row,
 	return text;
 }
 
-/* It starts from an engine that maps the file, as most people's does, if that was measured. */
 static struct mck_text advise(const struct mck_results *results, const struct mck_plan_row *row,
 			      const struct mck_plan_row *end)
 {
 	const struct mck_plan_row *next = row + 1 < end ? row + 1 : NULL;
-	const enum mck_plan_engine engine =
-		row->cells[MCK_PLAN_MAPPED].rate ? MCK_PLAN_MAPPED : MCK_PLAN_DIRECT;
+	const enum mck_plan_engine engine = mck_plan_leading_engine(row);
 	const struct mck_plan_cell *now = &row->cells[engine];
 	const struct change best = find_best_change(results, row, next, engine);
 	const struct mck_text start =
 		mck_text_of("With %s and %s", mck_size_text(row->memory_bytes).text,
-			    engine == MCK_PLAN_MAPPED ? "a mapped file" : "direct reads");
+			    mck_plan_engine_words[engine]);
 
 	if (!now->rate)
 		return (struct mck_text){ "" };
@@ -312,8 +320,10 @@ static void add_remarks(const struct mck_results *results, struct mck_plan_answe
 			   mck_text_of("From %s: %s.",
 				       mck_size_text(answer->rows[from_disk].memory_bytes).text,
 				       method_of(&answer->rows[from_disk], MCK_PLAN_MAPPED)));
-	if (from_disk > 0 && routed && routed->holds_for)
-		add_remark(answer, mck_text_of("Experts: %s.", routed->holds_for));
+	if (from_disk > 0 && routed && routed->holds_for) {
+		answer->routing = mck_text_of("Experts: %s.", routed->holds_for);
+		add_remark(answer, answer->routing);
+	}
 }
 
 bool mck_plan_answer_of(const struct mck_results *results, struct mck_plan_answer *answer)
@@ -330,8 +340,9 @@ bool mck_plan_answer_of(const struct mck_results *results, struct mck_plan_answe
 	add_rows(results, answer);
 	for (size_t i = 0; i < answer->row_count; i++)
 		if (answer->rows[i].memory_bytes == bytes_of(results, "advised_memory"))
-			answer->best_change =
-				advise(results, &answer->rows[i], answer->rows + answer->row_count);
+			answer->advised = &answer->rows[i];
+	if (answer->advised)
+		answer->best_change = advise(results, answer->advised, answer->rows + answer->row_count);
 	add_remarks(results, answer);
 	return true;
 }

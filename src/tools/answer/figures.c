@@ -1,4 +1,4 @@
-#include "tools/report/figures.h"
+#include "tools/answer/figures.h"
 
 #include "base/text.h"
 
@@ -30,6 +30,24 @@ const struct mck_metric *mck_metric_beside(const struct mck_case_result *result,
 	while (found && metric && !mck_params_include(&found->params, &metric->params))
 		found = mck_next_metric(result, name, found);
 	return found;
+}
+
+const struct mck_metric *mck_highest_metric(const struct mck_case_result *result, const char *name)
+{
+	const struct mck_metric *best = NULL;
+
+	for (const struct mck_metric *metric = NULL;
+	     (metric = mck_next_metric(result, name, metric));)
+		if (!best || metric->value > best->value)
+			best = metric;
+	return best;
+}
+
+const char *mck_param_of(const struct mck_metric *metric, const char *name)
+{
+	const struct mck_param *param = mck_params_find(&metric->params, name);
+
+	return param ? param->text : "";
 }
 
 static bool needs_no_name(const char *name)

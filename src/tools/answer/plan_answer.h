@@ -1,7 +1,7 @@
 /* What the plan suite's results mean, in words. The command's screen and the report both show it.
  */
-#ifndef MCK_TOOLS_REPORT_PLAN_ANSWER_H
-#define MCK_TOOLS_REPORT_PLAN_ANSWER_H
+#ifndef MCK_TOOLS_ANSWER_PLAN_ANSWER_H
+#define MCK_TOOLS_ANSWER_PLAN_ANSWER_H
 
 #include "results/results.h"
 
@@ -11,12 +11,15 @@ enum { MCK_MAX_PLAN_ROWS = 12 };
 enum { MCK_MAX_PLAN_REMARKS = MCK_MAX_PLAN_ROWS * MCK_PLAN_ENGINES + 12 };
 
 extern const char *const mck_plan_engine_titles[MCK_PLAN_ENGINES];
+/* These follow "with" in a sentence. */
+extern const char *const mck_plan_engine_words[MCK_PLAN_ENGINES];
 
 struct mck_plan_cell {
 	/* This is NULL where the case gave no figure. */
 	const struct mck_metric *rate;
 	bool is_limited_by_disk;
-	/* These are "~1.3 (1.1-1.5)" and "disk, 650 MiB/token". */
+	/* These are "~1.3", "~1.3 (1.1-1.5)" and "disk, 650 MiB/token". */
+	struct mck_text number;
 	struct mck_text figure;
 	struct mck_text limit;
 };
@@ -35,7 +38,11 @@ struct mck_plan_answer {
 	/* The rows go from the least memory to the most. */
 	struct mck_plan_row rows[MCK_MAX_PLAN_ROWS];
 	size_t row_count;
+	/* The best change starts from this row, which may be NULL. */
+	const struct mck_plan_row *advised;
 	struct mck_text best_change;
+	/* It says how the experts were chosen, if any come from the disk. It is a remark too. */
+	struct mck_text routing;
 	/* These say how the figures were found, and why any are missing. */
 	struct mck_text remarks[MCK_MAX_PLAN_REMARKS];
 	size_t remark_count;
@@ -48,6 +55,12 @@ struct mck_plan_answer {
 	"How the figures were found (~ marks an estimate; brackets show scatter, and do not "      \
 	"bound "                                                                                   \
 	"the error):"
+
+/* An answer starts from an engine that maps the file, as most do, if that was measured. */
+static inline enum mck_plan_engine mck_plan_leading_engine(const struct mck_plan_row *row)
+{
+	return row->cells[MCK_PLAN_MAPPED].rate ? MCK_PLAN_MAPPED : MCK_PLAN_DIRECT;
+}
 
 /* Returns false if the results have no plan. */
 bool mck_plan_answer_of(const struct mck_results *results, struct mck_plan_answer *answer);

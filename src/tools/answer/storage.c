@@ -1,0 +1,62 @@
+/* How fast the disk gives experts, at its best. */
+#include "tools/answer/answers.h"
+#include "tools/answer/leads.h"
+
+/* The first of these cases that has a throughput speaks for the disk. */
+static const struct mck_lead LEADS[] = {
+	{ "storage.depth", "for experts" },
+	{ "storage.direct", "for experts, read directly" },
+	{ "storage.cold", "for experts, through an empty page cache" },
+	{ "storage.sweep", "for random blocks" },
+	{ "storage.sequential", "for blocks in order" },
+	{ "storage.layout", "for experts" },
+	{ "storage.warm", "for experts in the page cache, which is the speed of RAM" },
+	{ 0 },
+};
+
+static void tell_how(struct mck_brief *brief)
+{
+	const struct mck_params *params = &brief->metric->params;
+	const struct mck_param *layout = mck_params_find(params, "layout");
+	const struct mck_param *block = mck_params_find(params, "block_bytes");
+	const struct mck_param *engine = mck_params_find(params, "engine");
+	const struct mck_param *depth = mck_params_find(params, "depth");
+	const struct mck_param *threads = mck_params_find(params, "threads");
+
+	if (layout)
+		mck_text_add(&brief->words, " in the %s", layout->text);
+	if (block)
+		mck_text_add(&brief->words, " (%s)", mck_param_text(block).text);
+	if (engine)
+		mck_text_add(&brief->words, ", with %s", engine->text);
+	if (depth)
+		mck_text_add(&brief->words, " at depth %s", depth->text);
+	if (threads)
+		mck_text_add(&brief->words, " on %s thread%s", threads->text,
+			     strcmp(threads->text, "1") == 0 ? "" : "s");
+}
+
+static void remark_on_layout(struct mck_brief *brief)
+{
+	const struct mck_metric *ratio =
+		mck_next_metric(mck_brief_case(brief, "storage.layout"), "ratio", NULL);
+
+	if (ratio && ratio->low <= 1 && ratio->high >= 1)
+		mck_brief_remark(brief, "the store and the checkpoint read equally fast, within the noise");
+	else if (ratio)
+		mck_brief_remark(brief, "the store reads %.2f x as fast as the checkpoint", ratio->value);
+}
+
+static void sum_up(struct mck_brief *brief)
+{
+	if (!mck_lead_with_throughput(brief, LEADS))
+		return;
+	tell_how(brief);
+	if (mck_params_find(&brief->metric->params, "source"))
+		brief->title = "Network";
+	remark_on_layout(brief);
+	mck_remark_on_disk(brief);
+	mck_remark_if_synthetic(brief);
+}
+
+const struct mck_answer mck_storage_answer = { .title = "Disk", .sum_up = sum_up };
