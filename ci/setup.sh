@@ -41,20 +41,43 @@ has_build_tools() {
 }
 
 # CONFIGURE_FLAGS holds further words for configure.
-build_moecheck() {
+configure_and_make() {
 	local flags
+
+	[[ -x $root/configure ]] || autoreconf --install "$root" || return
+	read -ra flags <<<"${CONFIGURE_FLAGS-}"
+	if [[ ! -f $build/Makefile || ${#flags[@]} -gt 0 ]]; then
+		(cd "$build" && ../configure --quiet "${flags[@]}") || return
+	fi
+	make -s -C "$build" -j"$(nproc)" V=0
+}
+
+# Reads a build's log, and shows one line. On a terminal, that line counts the compiled files.
+show_progress() {
+	local step compiled=0
+
+	printf 'Building in %s' "$build"
+	while read -r step _; do
+		if [[ $step == CC && -t 1 ]]; then
+			# Line wrapping is off, so that a narrow window does not scroll.
+			printf '\r\033[?7lBuilding in %s: %d files compiled\033[?7h' "$build" $((++compiled))
+		fi
+	done
+	echo
+}
+
+build_moecheck() {
+	local log=$build/build.log
 
 	if [[ $(uname -s) != Linux ]]; then
 		echo "moecheck runs on Linux only" >&2
 		exit 2
 	fi
 	has_build_tools || install_packages "${packages[@]}" || exit 2
-	echo "Building in $build" >&2
-	[[ -x $root/configure ]] || autoreconf --install "$root"
 	mkdir -p "$build"
-	read -ra flags <<<"${CONFIGURE_FLAGS-}"
-	if [[ ! -f $build/Makefile || ${#flags[@]} -gt 0 ]]; then
-		(cd "$build" && ../configure --quiet "${flags[@]}")
+	if ! (set -o pipefail && configure_and_make 2>&1 | tee "$log" | show_progress >&2); then
+		grep -v '^  CC  ' "$log" >&2 || true
+		echo "The build failed. Its log is $log" >&2
+		exit 2
 	fi
-	make -s -C "$build" -j"$(nproc)"
 }

@@ -70,7 +70,7 @@ void mck_brief_quote(struct mck_brief *brief, const struct mck_note *note)
 }
 
 void mck_brief_quote_topic(struct mck_brief *brief, const struct mck_case_result *result,
-		     enum mck_topic topic)
+			   enum mck_topic topic)
 {
 	for (size_t i = 0; result && i < result->note_count; i++)
 		if (result->notes[i].topic == topic)
@@ -105,14 +105,19 @@ struct mck_amount mck_amount_of(const struct mck_metric *metric)
 	const double gb_per_s = metric->value / 1000;
 
 	if (strcmp(unit, "MB/s") == 0 && gb_per_s >= 1)
-		return (struct mck_amount){ mck_text_of("%s%.*f", metric->basis == MCK_BASIS_ESTIMATED ? "~" : "",
-				   gb_per_s < 9.95 ? 1 : 0, gb_per_s), { "GB/s" } };
-	return (struct mck_amount){ mck_figure_text(metric), mck_text_of("%s", needs_unit ? unit : "") };
+		return (struct mck_amount){
+			mck_text_of("%s%.*f", metric->basis == MCK_BASIS_ESTIMATED ? "~" : "",
+				    gb_per_s < 9.95 ? 1 : 0, gb_per_s),
+			{ "GB/s" }
+		};
+	return (struct mck_amount){ mck_figure_text(metric),
+				    mck_text_of("%s", needs_unit ? unit : "") };
 }
 
 struct mck_text mck_amount_text(struct mck_amount amount)
 {
-	return mck_text_of("%s%s%s", amount.number.text, amount.unit.text[0] ? " " : "", amount.unit.text);
+	return mck_text_of("%s%s%s", amount.number.text, amount.unit.text[0] ? " " : "",
+			   amount.unit.text);
 }
 
 /* Returns "throughput 812 MB/s (depth=4)". */

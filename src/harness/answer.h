@@ -49,13 +49,13 @@ struct mck_answer {
 	/* It heads the answer in a report. */
 	const char *title;
 	/*
-	 * Fills in the figure and the words from whichever cases the brief has, and may add remarks.
-	 * If it leaves the words empty, the brief says which cases passed.
+	 * Fills in the figure and the words from whichever cases the brief has, and may add
+	 * remarks. If it leaves the words empty, the brief says which cases passed.
 	 */
 	void (*sum_up)(struct mck_brief *brief);
 	/*
-	 * Any note of these suites or cases may limit what a pass means, so each becomes a remark. Of
-	 * other cases only the warnings do. The list ends with NULL, and may be NULL.
+	 * Any note of these suites or cases may limit what a pass means, so each becomes a remark.
+	 * Of other cases only the warnings do. The list ends with NULL, and may be NULL.
 	 */
 	const char *const *all_notes_of;
 };
@@ -93,6 +93,6 @@ const struct mck_case_result *mck_brief_case(const struct mck_brief *brief, cons
 void mck_brief_remark(struct mck_brief *brief, const char *format, ...) MCK_PRINTF(2, 3);
 void mck_brief_quote(struct mck_brief *brief, const struct mck_note *note);
 void mck_brief_quote_topic(struct mck_brief *brief, const struct mck_case_result *result,
-		     enum mck_topic topic);
+			   enum mck_topic topic);
 
 #endif

@@ -42,7 +42,8 @@ void mck_print_wrapped(const char *text, struct mck_margins margins, FILE *out);
  * @details names the file in @out_folder that has the rest.
  */
 void mck_console_brief(mck_suites suites, const struct mck_results *results, const char *name);
-void mck_console_tally(const struct mck_results *results, const char *out_folder, const char *details);
+void mck_console_tally(const struct mck_results *results, const char *out_folder,
+		       const char *details);
 
 /* These two print the long output. */
 void mck_console_case(const struct mck_results *results, size_t index, bool tap);

@@ -53,13 +53,16 @@ static void print_verdict(const struct mck_results *results, size_t index, bool 
 {
 	const struct mck_case_result *result = &results->cases[index];
 	const struct mck_text share =
-		results->part.count > 0 ? mck_text_of(" (only %s)", mck_run_part_name(results->part).text) : (struct mck_text){ "" };
+		results->part.count > 0
+			? mck_text_of(" (only %s)", mck_run_part_name(results->part).text)
+			: (struct mck_text){ "" };
 	const bool failed = result->status == MCK_STATUS_FAIL;
 
 	if (tap) {
 		/* A failure's reason goes in a comment, where "# TODO" in a name cannot excuse it.
 		 */
-		printf("%s %zu - %s%s%s%s\n", failed ? "not ok" : "ok", index + 1, result->id, share.text,
+		printf("%s %zu - %s%s%s%s\n", failed ? "not ok" : "ok", index + 1, result->id,
+		       share.text,
 		       failed                              ? "\n# " INDENT
 		       : result->status == MCK_STATUS_SKIP ? " # SKIP "
 							   : "",

@@ -6,7 +6,8 @@
 enum { NAME_COLUMN = 6, WORDS_COLUMN = 17 };
 
 /* A failure may be long, so its further lines are indented less. */
-static void print_line(const struct mck_results *results, enum mck_status status, const char *name, const char *words)
+static void print_line(const struct mck_results *results, enum mck_status status, const char *name,
+		       const char *words)
 {
 	const size_t indent = status == MCK_STATUS_FAIL ? NAME_COLUMN : WORDS_COLUMN;
 	const struct mck_margins margins = { NAME_COLUMN, indent, MCK_CONSOLE_WIDTH };
@@ -22,19 +23,22 @@ static void print_item(struct mck_text text, size_t indent)
 {
 	printf("%*s- ", (int)indent, "");
 	mck_print_wrapped(text.text,
-			  (struct mck_margins){ indent + 2, indent + 2, MCK_CONSOLE_WIDTH }, stdout);
+			  (struct mck_margins){ indent + 2, indent + 2, MCK_CONSOLE_WIDTH },
+			  stdout);
 }
 
 static void print_answer(const struct mck_brief *brief)
 {
-	print_line(brief->results, MCK_STATUS_PASS, brief->name.text, mck_brief_sentence(brief).text);
+	print_line(brief->results, MCK_STATUS_PASS, brief->name.text,
+		   mck_brief_sentence(brief).text);
 	for (const struct mck_remark *remark = brief->remarks;
 	     remark < brief->remarks + brief->remark_count; remark++)
 		print_item(mck_note_line(&(struct mck_note){ remark->topic, remark->text.text }),
 			   WORDS_COLUMN);
 	if (brief->remarks_left_out > 0)
-		print_item(mck_text_of("and %zu more, which --verbose shows", brief->remarks_left_out),
-			   WORDS_COLUMN);
+		print_item(
+			mck_text_of("and %zu more, which --verbose shows", brief->remarks_left_out),
+			WORDS_COLUMN);
 }
 
 /* A failure's notes say where the faults are, so it is folded only into one with the same notes. */
@@ -54,7 +58,8 @@ static bool end_alike(const struct mck_case_result *a, const struct mck_case_res
  * Names the cases that ended as @first did, or the suite if several did and no other is left. It
  * returns nothing if an earlier case has spoken for them.
  */
-static struct mck_text name_alike(const struct mck_brief *brief, const struct mck_case_result *first)
+static struct mck_text name_alike(const struct mck_brief *brief,
+				  const struct mck_case_result *first)
 {
 	struct mck_text names = { "" };
 	size_t alike = 0;
@@ -114,9 +119,9 @@ void mck_console_tally(const struct mck_results *results, const char *out_folder
 {
 	char line[PATH_MAX + MCK_MESSAGE_BYTES];
 
-	mck_text_line(line, sizeof(line),
-		      "%s%s. Details: %s, or --verbose",
-		      results->interrupted ? "The run was interrupted. " : "", mck_results_tally(results).text,
+	mck_text_line(line, sizeof(line), "%s%s. Details: %s, or --verbose",
+		      results->interrupted ? "The run was interrupted. " : "",
+		      mck_results_tally(results).text,
 		      shorten(mck_path_join(out_folder, details).text));
 	/* It stays one line, so that a script can take it with tail. */
 	printf("\n%s\n", line);

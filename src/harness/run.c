@@ -76,7 +76,8 @@ static int describe_run(struct run *run, time_t started, struct mck_error *err)
 
 	const struct mck_text mirrors = mck_inputs_describe_mirrors(&run->inputs);
 
-	if (mirrors.text[0] && !cJSON_AddStringToObject(cJSON_GetObjectItem(run->facts, "machine"), "mirrors", mirrors.text))
+	if (mirrors.text[0] && !cJSON_AddStringToObject(cJSON_GetObjectItem(run->facts, "machine"),
+							"mirrors", mirrors.text))
 		return mck_fail_memory(err);
 	run->results = (struct mck_results){ .path = "results.json",
 					     .part = run->program->part,
@@ -128,8 +129,8 @@ static int run_selection(struct run *run, struct mck_error *err)
 		MCK_TRY(program->make_inputs(&run->inputs, err));
 	MCK_TRY(describe_run(run, started, err));
 	MCK_TRY(mck_arena_share(&run->arena, RESULTS_BYTES, err));
-	MCK_TRY(mck_runner_run(&run->inputs, (struct mck_case_watcher){ print_ended_case, run }, &run->arena, &run->results,
-			       err));
+	MCK_TRY(mck_runner_run(&run->inputs, (struct mck_case_watcher){ print_ended_case, run },
+			       &run->arena, &run->results, err));
 	return mck_out_folder_write(program, &run->inputs, &run->results, err);
 }
 

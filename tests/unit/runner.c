@@ -391,7 +391,8 @@ END_TEST
 START_TEST(a_killed_run_leaves_no_case_running_and_no_earlier_verdict)
 {
 	t_run(SUITES, "run toy.passes", 0);
-	ck_assert_int_eq(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
+	if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
+		t_skip("this kernel lacks PR_SET_CHILD_SUBREAPER");
 
 	const pid_t run = t_run_start(SUITES, "run slow.waits");
 	const pid_t waiting = await_waiting_case();

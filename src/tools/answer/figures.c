@@ -50,6 +50,11 @@ const char *mck_param_of(const struct mck_metric *metric, const char *name)
 	return param ? param->text : "";
 }
 
+bool mck_have_same_param(const struct mck_metric *a, const struct mck_metric *b, const char *name)
+{
+	return strcmp(mck_param_of(a, name), mck_param_of(b, name)) == 0;
+}
+
 static bool needs_no_name(const char *name)
 {
 	static const char *const names[] = { "engine", "policy",         "layout", "quant",

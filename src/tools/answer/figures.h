@@ -17,6 +17,7 @@ const struct mck_metric *mck_metric_beside(const struct mck_case_result *result,
 
 /* Returns the value of the metric's param, or an empty text if it has none of that name. */
 const char *mck_param_of(const struct mck_metric *metric, const char *name);
+bool mck_have_same_param(const struct mck_metric *a, const struct mck_metric *b, const char *name);
 /* "4 MiB block, io_uring, depth 8" */
 struct mck_text mck_params_label(const struct mck_params *params);
 

@@ -19,7 +19,8 @@ static void sum_up(struct mck_brief *brief)
 	if (mck_lead_with_throughput(brief, LEADS))
 		mck_text_add(&brief->words, " (%s)", mck_params_label(&brief->metric->params).text);
 	if (experts && brief->metric) {
-		mck_text_add(&brief->words, "; %s experts came back the same", mck_figure_text(experts).text);
+		mck_text_add(&brief->words, "; %s experts came back the same",
+			     mck_figure_text(experts).text);
 	} else if (experts) {
 		brief->figure = (struct mck_amount){ mck_figure_text(experts), { "experts" } };
 		brief->words = mck_text_of("went to the GPU, and came back the same");
@@ -28,8 +29,7 @@ static void sum_up(struct mck_brief *brief)
 		mck_brief_remark(brief, "GPU: %s", device);
 }
 
-const struct mck_answer mck_gpu_answer = {
-	.title = "Link to the GPU",
-	.sum_up = sum_up,
-	.all_notes_of = MCK_WORDS("gpu.roundtrip", "gpu.link", "gpu.floor")
-};
+const struct mck_answer mck_gpu_answer = { .title = "Link to the GPU",
+					   .sum_up = sum_up,
+					   .all_notes_of = MCK_WORDS("gpu.roundtrip", "gpu.link",
+								     "gpu.floor") };

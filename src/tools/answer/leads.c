@@ -44,5 +44,6 @@ void mck_remark_if_synthetic(struct mck_brief *brief)
 
 	if (cJSON_IsTrue(mck_json_get(brief->results->run, "synthetic")) &&
 	    !(identity && identity->status == MCK_STATUS_PASS))
-		mck_brief_remark(brief, "the model is synthetic; name yours with --model and --store");
+		mck_brief_remark(brief,
+				 "the model is synthetic; name yours with --model and --store");
 }

@@ -11,12 +11,8 @@ static const struct mck_lead LEADS[] = {
 /* Whether the two figures are of the same work, on banks of different allocators. */
 static bool are_rivals(const struct mck_metric *a, const struct mck_metric *b)
 {
-	static const char *const alike[] = { "quant", "numa_node", "cpu_node" };
-
-	for (size_t i = 0; i < MCK_COUNT(alike); i++)
-		if (strcmp(mck_param_of(a, alike[i]), mck_param_of(b, alike[i])) != 0)
-			return false;
-	return strcmp(mck_param_of(a, "bank_allocator"), mck_param_of(b, "bank_allocator")) != 0;
+	return mck_have_same_param(a, b, "quant") && mck_have_same_param(a, b, "numa_node") &&
+	       mck_have_same_param(a, b, "cpu_node") && !mck_have_same_param(a, b, "bank_allocator");
 }
 
 /* A difference counts only if the ranges of the two figures do not overlap. */
@@ -39,7 +35,8 @@ static void compare_allocators(struct mck_brief *brief)
 	else if (mck_param_of(best, "bank_allocator")[0])
 		mck_text_add(&brief->words, ", with %s", mck_param_of(best, "bank_allocator"));
 	if (slowest && best->value > 0)
-		mck_text_add(&brief->words, "; %s is %.0f%% slower", mck_param_of(slowest, "bank_allocator"),
+		mck_text_add(&brief->words, "; %s is %.0f%% slower",
+			     mck_param_of(slowest, "bank_allocator"),
 			     100 * (1 - slowest->value / best->value));
 }
 
@@ -50,8 +47,7 @@ static void sum_up(struct mck_brief *brief)
 }
 
 /* The notes of these two say whether banks are pinned, and which checks this kernel hides. */
-const struct mck_answer mck_memory_answer = {
-	.title = "Host memory",
-	.sum_up = sum_up,
-	.all_notes_of = MCK_WORDS("memory.routing", "memory.release")
-};
+const struct mck_answer mck_memory_answer = { .title = "Host memory",
+					      .sum_up = sum_up,
+					      .all_notes_of = MCK_WORDS("memory.routing",
+									"memory.release") };

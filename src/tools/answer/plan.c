@@ -1,4 +1,5 @@
-/* A plan in a line: the ceiling in the memory that the advice is for, and whether the model fits. */
+/* A plan in a line: the ceiling in the memory that the advice is for, and whether the model fits.
+ */
 #include "base/size.h"
 #include "tools/answer/answers.h"
 #include "tools/answer/plan_answer.h"
@@ -12,9 +13,10 @@ static void tell_ceiling(struct mck_brief *brief, const struct mck_plan_row *row
 		return;
 	brief->metric = cell->rate;
 	brief->figure = (struct mck_amount){ cell->number, { "tokens/s" } };
-	brief->words = mck_text_of("at most, with %s and %s; %s limits it",
-				   mck_size_text(row->memory_bytes).text, mck_plan_engine_words[engine],
-				   cell->is_limited_by_disk ? "the disk" : "the speed of RAM");
+	brief->words =
+		mck_text_of("at most, with %s and %s; %s limits it",
+			    mck_size_text(row->memory_bytes).text, mck_plan_engine_words[engine],
+			    cell->is_limited_by_disk ? "the disk" : "the speed of RAM");
 	if (cell->rate->holds_for)
 		mck_text_add(&brief->words, " (%s)", cell->rate->holds_for);
 }

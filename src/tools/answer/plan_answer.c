@@ -130,9 +130,11 @@ static struct mck_plan_cell make_cell(const struct mck_results *results,
 
 	if (!rate || !share || !read)
 		return (struct mck_plan_cell){ .figure = { "not measured" } };
-	struct mck_plan_cell cell = {
-		.rate = rate, .is_limited_by_disk = share->value >= 50, .number = number_text(rate), .figure = figure_text(rate), .limit = { "RAM's speed" }
-	};
+	struct mck_plan_cell cell = { .rate = rate,
+				      .is_limited_by_disk = share->value >= 50,
+				      .number = number_text(rate),
+				      .figure = figure_text(rate),
+				      .limit = { "RAM's speed" } };
 
 	if (cell.is_limited_by_disk)
 		cell.limit =
@@ -342,7 +344,8 @@ bool mck_plan_answer_of(const struct mck_results *results, struct mck_plan_answe
 		if (answer->rows[i].memory_bytes == bytes_of(results, "advised_memory"))
 			answer->advised = &answer->rows[i];
 	if (answer->advised)
-		answer->best_change = advise(results, answer->advised, answer->rows + answer->row_count);
+		answer->best_change =
+			advise(results, answer->advised, answer->rows + answer->row_count);
 	add_remarks(results, answer);
 	return true;
 }

@@ -1,4 +1,5 @@
 /* How many tokens a second the machine can feed, and what limits that. */
+#include "base/lists.h"
 #include "tools/answer/answers.h"
 #include "tools/answer/leads.h"
 
@@ -35,6 +36,27 @@ static void quote_first_bottleneck(struct mck_brief *brief)
 	}
 }
 
+/* The first policy is the one that a replay uses. Of its sizes, the middle one says the most. */
+static void tell_hit_rate(struct mck_brief *brief)
+{
+	const struct mck_case_result *cache = mck_brief_case(brief, "replay.cache");
+	const struct mck_metric *first = mck_next_metric(cache, "hit_rate", NULL);
+	const struct mck_metric *by_size[MCK_MAX_LIST];
+	size_t count = 0;
+
+	for (const struct mck_metric *rate = first; rate && count < MCK_MAX_LIST;
+	     rate = mck_next_metric(cache, "hit_rate", rate))
+		if (mck_have_same_param(rate, first, "policy") && mck_have_same_param(rate, first, "phase"))
+			by_size[count++] = rate;
+	if (count == 0)
+		return;
+	brief->title = "Cache";
+	brief->figure.number = mck_text_of("%s%%", mck_figure_text(by_size[count / 2]).text);
+	brief->words = mck_text_of("of experts hit in a simulated cache (%s)%s",
+				   mck_params_label(&by_size[count / 2]->params).text,
+				   first->basis == MCK_BASIS_ESTIMATED ? ", with uniform routing" : "");
+}
+
 static void sum_up(struct mck_brief *brief)
 {
 	const struct mck_case_result *direct = mck_brief_case(brief, "replay.decode");
@@ -44,7 +66,10 @@ static void sum_up(struct mck_brief *brief)
 	if (!find_ceiling(leading)) {
 		if (mck_next_metric(direct, "tokens_per_s", NULL) ||
 		    mck_next_metric(mapped, "tokens_per_s", NULL))
-			brief->words = mck_text_of("there is no ceiling: one token was replayed, which is too few");
+			brief->words = mck_text_of(
+				"there is no ceiling: one token was replayed, which is too few");
+		else
+			tell_hit_rate(brief);
 		return;
 	}
 	mck_lead_with(brief, leading, find_ceiling(leading));

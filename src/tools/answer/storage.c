@@ -42,9 +42,11 @@ static void remark_on_layout(struct mck_brief *brief)
 		mck_next_metric(mck_brief_case(brief, "storage.layout"), "ratio", NULL);
 
 	if (ratio && ratio->low <= 1 && ratio->high >= 1)
-		mck_brief_remark(brief, "the store and the checkpoint read equally fast, within the noise");
+		mck_brief_remark(
+			brief, "the store and the checkpoint read equally fast, within the noise");
 	else if (ratio)
-		mck_brief_remark(brief, "the store reads %.2f x as fast as the checkpoint", ratio->value);
+		mck_brief_remark(brief, "the store reads %.2f x as fast as the checkpoint",
+				 ratio->value);
 }
 
 static void sum_up(struct mck_brief *brief)

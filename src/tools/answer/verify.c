@@ -11,6 +11,16 @@ static uint64_t count_of(const struct mck_case_result *result, const char *name)
 	return metric && metric->value > 0 ? (uint64_t)metric->value : 0;
 }
 
+static size_t count_mirrors(const struct mck_case_result *result)
+{
+	size_t count = 0;
+
+	for (const struct mck_metric *experts = NULL;
+	     (experts = mck_next_metric(result, "experts", experts));)
+		count += mck_params_find(&experts->params, "mirror") != NULL;
+	return count;
+}
+
 static struct mck_amount counted(uint64_t count, const char *noun)
 {
 	return (struct mck_amount){ mck_count_text(count),
@@ -33,15 +43,15 @@ static struct claim claim_bytes(const struct mck_brief *brief)
 	const struct mck_case_result *identity = mck_passed_case(brief, "verify.identity");
 	const uint64_t experts = count_of(identity, "experts");
 	const uint64_t others = count_of(identity, "other_tensors");
-	const size_t mirrors =
-		(size_t)cJSON_GetArraySize(mck_json_get(brief->results->settings, "mirror"));
+	const size_t mirrors = count_mirrors(identity);
 	struct claim claim = { .subject = experts ? counted(experts, "expert")
 						  : counted(others, "tensor") };
 
 	if (experts + others == 0)
 		return claim;
 	if (experts && others)
-		claim.words = mck_text_of("and %s ", mck_amount_text(counted(others, "other tensor")).text);
+		claim.words = mck_text_of("and %s ",
+					  mck_amount_text(counted(others, "other tensor")).text);
 	mck_text_add(&claim.words, "match%s byte for byte", experts + others == 1 ? "es" : "");
 	if (setting(brief, "command"))
 		mck_text_add(&claim.words, ", as %s reads them", setting(brief, "command"));
@@ -83,7 +93,8 @@ static struct claim claim_health(const struct mck_brief *brief)
 	if (tensors == 0)
 		return claim;
 	if (experts > 0)
-		claim.words = mck_text_of("with %s ", mck_amount_text(counted(experts, "expert")).text);
+		claim.words =
+			mck_text_of("(%s) ", mck_amount_text(counted(experts, "expert")).text);
 	mck_text_add(&claim.words, "%s whole and sound", tensors == 1 ? "is" : "are");
 	if (proved > 0)
 		mck_text_add(&claim.words, ", and %s %s SHA-256",
@@ -98,10 +109,10 @@ static struct claim claim_hashes(const struct mck_brief *brief)
 	struct claim claim = { .subject = counted(experts, "expert") };
 
 	if (experts > 0)
-		claim.words = mck_text_of("match%s the store's own hashes%s", experts == 1 ? "es" : "",
-					  mck_passed_case(brief, "verify.identity")
-						  ? ""
-						  : "; no checkpoint was compared");
+		claim.words = mck_text_of(
+			"match%s the store's own hashes%s", experts == 1 ? "es" : "",
+			mck_passed_case(brief, "verify.identity") ? ""
+								  : "; no checkpoint was compared");
 	return claim;
 }
 
@@ -155,9 +166,10 @@ static void remark_on_settings(struct mck_brief *brief)
 
 	cJSON_ArrayForEach(range, mck_json_get(settings, "layers"))
 		if (cJSON_IsString(range))
-			mck_text_add(&layers, "%s%s", layers.text[0] ? "," : "", range->valuestring);
+			mck_text_add(&layers, "%s%s", layers.text[0] ? "," : "",
+				     range->valuestring);
 	if (layers.text[0])
-		mck_brief_remark(brief, "that is only for --layers %s", layers.text);
+		mck_brief_remark(brief, "--layers limited the checks to %s", layers.text);
 	for (size_t i = 0; i < MCK_COUNT(leniencies); i++)
 		if (cJSON_IsTrue(mck_json_get(settings, leniencies[i])))
 			mck_text_add(&given, " --%s", leniencies[i]);

@@ -1,9 +1,9 @@
 /* Figures side by side. The labels are HTML, so that they wrap. */
 #include <math.h>
 
+#include "tools/answer/figures.h"
 #include "tools/report/axis.h"
 #include "tools/report/chart.h"
-#include "tools/answer/figures.h"
 #include "tools/report/html.h"
 #include "tools/report/merge.h"
 

@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "base/arena.h"
+#include "tools/answer/figures.h"
 #include "tools/report/axis.h"
 #include "tools/report/chart.h"
-#include "tools/answer/figures.h"
 #include "tools/report/html.h"
 #include "tools/report/merge.h"
 

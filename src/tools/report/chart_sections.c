@@ -1,6 +1,6 @@
 /* Which charts a page has, and which metrics go into each. */
-#include "tools/report/chart.h"
 #include "tools/answer/figures.h"
+#include "tools/report/chart.h"
 #include "tools/report/html.h"
 
 struct recipe {

@@ -32,8 +32,9 @@ static void write_words(const struct mck_brief *brief, const char *scope, FILE *
 	for (const struct mck_remark *remark = brief->remarks;
 	     remark < brief->remarks + brief->remark_count; remark++)
 		if (remark->topic != MCK_TOPIC_BOTTLENECK && remark->topic != MCK_TOPIC_ADVICE)
-			mck_html(out, "<p class='soft remark'>%s%s%s</p>", remark->is_note ? scope : "",
-				 mck_topic_headings[remark->topic], remark->text.text);
+			mck_html(out, "<p class='soft remark'>%s%s%s</p>",
+				 remark->is_note ? scope : "", mck_topic_headings[remark->topic],
+				 remark->text.text);
 	if (brief->remarks_left_out > 0)
 		mck_html(out, "<p class='soft remark'>and %zu more, under each case</p>",
 			 brief->remarks_left_out);
@@ -58,7 +59,8 @@ void mck_html_answers(mck_suites suites, const struct mck_results *results,
 	for (size_t at = 0; mck_brief_next(&brief, suites, results, &at);) {
 		if (!brief.words.text[0] || mck_stages_show(path, &brief))
 			continue;
-		mck_html(out, "<div class='card answer'><p class='label'>%s</p>", mck_brief_title(&brief));
+		mck_html(out, "<div class='card answer'><p class='label'>%s</p>",
+			 mck_brief_title(&brief));
 		write_figure(&brief, out);
 		write_words(&brief, scope, out);
 		mck_html(out, "</div>\n");
@@ -123,8 +125,9 @@ void mck_html_answer_rows(mck_suites suites, const struct mck_results *results, 
 
 	for (size_t at = 0; mck_brief_next(&brief, suites, results, &at);)
 		if (brief.figure.number.text[0])
-			mck_html(out, "<p class='row'>%s <b class='%s'>%s</b></p>\n", mck_brief_title(&brief),
-				 basis_class(&brief), mck_amount_text(brief.figure).text);
+			mck_html(out, "<p class='row'>%s <b class='%s'>%s</b></p>\n",
+				 mck_brief_title(&brief), basis_class(&brief),
+				 mck_amount_text(brief.figure).text);
 	mck_stages_find(&path, suites, results);
 	if (path.bottleneck)
 		mck_html(out, "<p class='row hot'>Bottleneck <b>%s</b></p>\n", path.bottleneck);

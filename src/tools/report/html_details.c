@@ -23,7 +23,8 @@ void mck_html_reasons(const struct mck_results *results, enum mck_status status,
 			mck_html(out, ", %s", (++result)->id);
 		mck_html(out, "</p><p>%s</p>", result->reason);
 		for (size_t i = 0; status == MCK_STATUS_FAIL && i < result->note_count; i++)
-			mck_html(out, "<p class='soft remark'>%s</p>", mck_note_line(&result->notes[i]).text);
+			mck_html(out, "<p class='soft remark'>%s</p>",
+				 mck_note_line(&result->notes[i]).text);
 		mck_html(out, "</div>\n");
 	}
 }

@@ -24,9 +24,9 @@ static void find_stage(struct mck_path_stage *stage, const struct stage_rule *ru
 	if (!brief->title)
 		brief->title = rule->answer->title;
 	/* Another cache size's figure must not stand in for one that the ceiling's lacks. */
-	stage->replayed = rule->replayed
-				  ? mck_metric_beside(replay->source, rule->replayed, replay->metric)
-				  : NULL;
+	stage->replayed =
+		rule->replayed ? mck_metric_beside(replay->source, rule->replayed, replay->metric)
+			       : NULL;
 	stage->share = mck_metric_beside(replay->source, rule->share, replay->metric);
 	stage->is_bottleneck = false;
 	if (brief->words.text[0] || !stage->replayed)

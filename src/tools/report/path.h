@@ -7,7 +7,8 @@
 enum { MCK_PATH_STAGES = 3 };
 
 struct mck_path_stage {
-	/* This is the answer of the stage's suite or, where that has no figure, the replay's rate. */
+	/* This is the answer of the stage's suite or, where that has no figure, the replay's rate.
+	 */
 	struct mck_brief brief;
 	/* Each may be NULL. They are the stage's rate in the replay, and its share of the time. */
 	const struct mck_metric *replayed;

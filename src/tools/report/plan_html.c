@@ -1,6 +1,6 @@
 /* A plan in report.html. */
-#include "tools/report/html.h"
 #include "tools/answer/plan_answer.h"
+#include "tools/report/html.h"
 
 static void write_table(const struct mck_plan_answer *answer, FILE *out)
 {

@@ -10,7 +10,8 @@ static void print_wrapped(const char *lead, const char *text, FILE *out)
 	if (!text[0])
 		return;
 	fputs(lead, out);
-	mck_print_wrapped(text, (struct mck_margins){ strlen(lead), strlen(lead), MCK_CONSOLE_WIDTH }, out);
+	mck_print_wrapped(
+		text, (struct mck_margins){ strlen(lead), strlen(lead), MCK_CONSOLE_WIDTH }, out);
 }
 
 static void print_table(const struct mck_plan_answer *answer, FILE *out)

@@ -15,7 +15,8 @@ struct verdict {
 
 static struct verdict verdict_of(bool failed)
 {
-	return (struct verdict){ mck_text_of("%s", failed ? "FAILED" : "Passed"), failed ? "fail" : "pass" };
+	return (struct verdict){ mck_text_of("%s", failed ? "FAILED" : "Passed"),
+				 failed ? "fail" : "pass" };
 }
 
 /* Only a run's own report can be of a part. A part with no fault has neither passed nor failed. */
@@ -24,7 +25,8 @@ static struct verdict verdict_of_runner(const struct mck_runner *runner)
 	const struct mck_results *run = runner->runs[0];
 
 	if (run->part.count > 0 && mck_results_cases_passed(run))
-		return (struct verdict){ mck_text_of("Only %s", mck_run_part_name(run->part).text), "skip" };
+		return (struct verdict){ mck_text_of("Only %s", mck_run_part_name(run->part).text),
+					 "skip" };
 	return verdict_of(runner->failed_runs > 0);
 }
 
@@ -55,7 +57,7 @@ static void write_lead(const struct mck_fleet *fleet, const struct mck_runner *r
 {
 	mck_html(out, "<div class='grid lead'>\n");
 	open_verdict(verdict_of_runner(runner), mck_runner_tally(runner, results).text,
-		      !mck_fleet_names_runners(fleet), out);
+		     !mck_fleet_names_runners(fleet), out);
 	write_inputs(results, out);
 	mck_html(out, "</div>\n");
 	if (mck_results_count(results, MCK_STATUS_FAIL) > 0) {
@@ -101,8 +103,7 @@ static int write_runner_card(void *out, const struct mck_fleet *fleet,
 	mck_html(out,
 		 "<div class='card verdict %s'><h3><span class='status'>%s</span> "
 		 "<a href='#runner-%zu'>%s</a></h3><p class='soft'>%s<br>%s</p>\n",
-		 verdict.tone, verdict.word.text,
-		 (size_t)(runner - fleet->runners), runner->name,
+		 verdict.tone, verdict.word.text, (size_t)(runner - fleet->runners), runner->name,
 		 mck_runner_tally(runner, results).text, mck_machine_text(results->machine).text);
 	mck_html_answer_rows(fleet->suites, results, out);
 	for (size_t i = 0; i < results->case_count; i++)
@@ -115,7 +116,9 @@ static int write_runner_card(void *out, const struct mck_fleet *fleet,
 
 int mck_report_html(const struct mck_fleet *fleet, FILE *out, struct mck_error *err)
 {
-	const struct verdict verdict = mck_fleet_names_runners(fleet) ? verdict_of(mck_fleet_failed(fleet)) : verdict_of_runner(&fleet->runners[0]);
+	const struct verdict verdict = mck_fleet_names_runners(fleet)
+					       ? verdict_of(mck_fleet_failed(fleet))
+					       : verdict_of_runner(&fleet->runners[0]);
 
 	mck_html_open(out, verdict.word.text);
 	if (mck_fleet_names_runners(fleet)) {

@@ -2,8 +2,8 @@
 #include "base/escape.h"
 #include "base/markdown.h"
 #include "base/text.h"
-#include "results/documents.h"
 #include "harness/answer.h"
+#include "results/documents.h"
 #include "tools/report/tally.h"
 #include "tools/report/write.h"
 
@@ -24,7 +24,8 @@ static void write_text(const char *before, const char *text, const char *after, 
 /* Whether any run has more of @suite than skips. Its figure then gets a column. */
 static bool has_column(const struct mck_fleet *fleet, const struct mck_suite *suite)
 {
-	for (const struct mck_runner *runner = fleet->runners; runner < fleet->runners + fleet->runner_count; runner++) {
+	for (const struct mck_runner *runner = fleet->runners;
+	     runner < fleet->runners + fleet->runner_count; runner++) {
 		for (size_t i = 0; suite->answer && i < runner->run_count; i++) {
 			struct mck_brief brief;
 
@@ -52,7 +53,8 @@ static void start_table(struct table *table, const struct mck_fleet *fleet)
 		[VERDICT] = { .title = "Verdict" },
 	};
 
-	for (mck_suites suite = fleet->suites; *suite && table->suite_count < MOST_COLUMNS; suite++) {
+	for (mck_suites suite = fleet->suites; *suite && table->suite_count < MOST_COLUMNS;
+	     suite++) {
 		if (!has_column(fleet, *suite))
 			continue;
 		columns[FIRST_SUITE + table->suite_count] =
@@ -74,7 +76,8 @@ static struct mck_text figure_of(const struct mck_brief *brief)
 {
 	const bool is_estimate = brief->metric && brief->metric->basis == MCK_BASIS_ESTIMATED;
 
-	return mck_text_of("%s%s", mck_amount_text(brief->figure).text, is_estimate ? " (estimated)" : "");
+	return mck_text_of("%s%s", mck_amount_text(brief->figure).text,
+			   is_estimate ? " (estimated)" : "");
 }
 
 static struct mck_text cell_of(const struct mck_brief *brief)
@@ -85,6 +88,9 @@ static struct mck_text cell_of(const struct mck_brief *brief)
 		return mck_text_of("%s%sfailed", figure.text, figure.text[0] ? ", " : "");
 	if (brief->status == MCK_STATUS_SKIP)
 		return mck_text_of("not measured");
+	/* A figure under another title, such as a network's rate, must not pass for the column's. */
+	if (figure.text[0] && brief->answer && brief->title != brief->answer->title)
+		return mck_text_of("%s: %s", brief->title, figure.text);
 	return figure.text[0] ? figure : mck_text_of("passed");
 }
 
@@ -126,7 +132,8 @@ static void write_answer(const struct mck_brief *brief, const char *scope, FILE 
 	for (const struct mck_remark *remark = brief->remarks;
 	     remark < brief->remarks + brief->remark_count; remark++) {
 		fprintf(out, "  - %s%s",
-			remark->topic == MCK_TOPIC_BOTTLENECK ? "**Bottleneck:** " : mck_topic_headings[remark->topic],
+			remark->topic == MCK_TOPIC_BOTTLENECK ? "**Bottleneck:** "
+							      : mck_topic_headings[remark->topic],
 			remark->is_note ? scope : "");
 		write_text("", remark->text.text, "\n", out);
 	}
