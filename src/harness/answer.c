@@ -40,7 +40,7 @@ const struct mck_case_result *mck_brief_case(const struct mck_brief *brief, cons
 	return result;
 }
 
-static void add_remark(struct mck_brief *brief, const struct mck_remark *remark)
+void mck_brief_add(struct mck_brief *brief, const struct mck_remark *remark)
 {
 	for (size_t i = 0; i < brief->remark_count; i++)
 		if (strcmp(brief->remarks[i].text.text, remark->text.text) == 0)
@@ -59,12 +59,12 @@ void mck_brief_remark(struct mck_brief *brief, const char *format, ...)
 	va_start(arguments, format);
 	mck_text_vline(remark.text.text, sizeof(remark.text.text), format, arguments);
 	va_end(arguments);
-	add_remark(brief, &remark);
+	mck_brief_add(brief, &remark);
 }
 
 void mck_brief_quote(struct mck_brief *brief, const struct mck_note *note)
 {
-	add_remark(brief, &(struct mck_remark){ .topic = note->topic,
+	mck_brief_add(brief, &(struct mck_remark){ .topic = note->topic,
 						.text = mck_text_of("%s", note->text),
 						.is_note = true });
 }

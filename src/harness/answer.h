@@ -89,7 +89,8 @@ const struct mck_case_result *mck_brief_next_case(const struct mck_brief *brief,
 /* Returns NULL if the brief has no case of that id. */
 const struct mck_case_result *mck_brief_case(const struct mck_brief *brief, const char *id);
 
-/* Each drops a repeat. @result may be NULL. */
+/* Each of these adds remarks, and drops a repeat. @result may be NULL. */
+void mck_brief_add(struct mck_brief *brief, const struct mck_remark *remark);
 void mck_brief_remark(struct mck_brief *brief, const char *format, ...) MCK_PRINTF(2, 3);
 void mck_brief_quote(struct mck_brief *brief, const struct mck_note *note);
 void mck_brief_quote_topic(struct mck_brief *brief, const struct mck_case_result *result,

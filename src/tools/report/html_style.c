@@ -24,7 +24,7 @@ const char mck_html_style[] =
 	".c4{--c:var(--c4)}.c5{--c:var(--c5)}.c6{--c:var(--c6)}.c7{--c:var(--c7)}\n"
 
 	".grid{display:grid;gap:12px;grid-template-columns:repeat(auto-fill,minmax(min(320px,100%),1fr))}\n"
-	".lead{grid-template-columns:repeat(auto-fit,minmax(min(220px,100%),1fr))}\n"
+	".lead{grid-template-columns:repeat(auto-fit,minmax(min(300px,100%),1fr))}\n"
 	".card{background:var(--card);border:1px solid var(--rule);border-radius:10px;"
 	"padding:12px 16px;min-width:0;--c:var(--c0)}\n"
 	".stack>*+*{margin-top:8px}.banner{margin-bottom:10px}.remark{margin-top:4px}\n"
@@ -32,6 +32,7 @@ const char mck_html_style[] =
 	".big{font-size:34px;line-height:1.25;font-weight:700}.big small{font-size:15px}\n"
 	".verdict{border-color:var(--tone);box-shadow:inset 6px 0 var(--tone);padding-left:22px}\n"
 	".verdict .big,.status{color:var(--tone)}.status{font-weight:700}\n"
+	".strip{display:flex;flex-wrap:wrap;align-items:baseline;gap:0 20px}\n"
 	".absent{color:var(--soft);font-weight:400}\n"
 	".estimate{font-style:italic}.estimate small{font-style:normal}\n"
 	".tag{font-size:12px;font-weight:400;padding:0 7px;border:1px dashed;border-radius:9px}\n"

@@ -36,7 +36,7 @@ static void open_verdict(struct verdict verdict, const char *tally, bool leads, 
 	const char *element = leads ? "h1" : "p";
 
 	mck_html(out,
-		 "<div class='card verdict %s'><p class='label'>Verdict</p>"
+		 "<div class='card verdict strip %s'>"
 		 "<%s class='big'>%s</%s><p>%s</p>",
 		 verdict.tone, element, verdict.word.text, element, tally);
 }
@@ -55,16 +55,16 @@ static void write_inputs(const struct mck_results *results, FILE *out)
 static void write_lead(const struct mck_fleet *fleet, const struct mck_runner *runner,
 		       const struct mck_results *results, const struct mck_stages *path, FILE *out)
 {
-	mck_html(out, "<div class='grid lead'>\n");
 	open_verdict(verdict_of_runner(runner), mck_runner_tally(runner, results).text,
 		     !mck_fleet_names_runners(fleet), out);
 	write_inputs(results, out);
 	mck_html(out, "</div>\n");
 	if (mck_results_count(results, MCK_STATUS_FAIL) > 0) {
-		mck_html(out, "</div><h2>What failed</h2><div class='stack'>\n");
+		mck_html(out, "<h2>What failed</h2><div class='stack'>\n");
 		mck_html_reasons(results, MCK_STATUS_FAIL, out);
-		mck_html(out, "</div><div class='grid lead group'>\n");
+		mck_html(out, "</div>\n");
 	}
+	mck_html(out, "<div class='grid lead group'>\n");
 	mck_html_answers(fleet->suites, results, path, mck_one_run_scope(runner), out);
 	mck_html(out, "</div>\n");
 }
