@@ -33,6 +33,8 @@ struct mck_batch {
 	/* From the first submission to the last completion. */
 	uint64_t started_ns;
 	uint64_t finished_ns;
+	/* This much was asked of the kernel: after rounding, and up to each file's end. */
+	uint64_t requested_bytes;
 
 	/* The rest is the pipeline's. */
 	size_t max_spans;

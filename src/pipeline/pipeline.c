@@ -72,6 +72,7 @@ static int submit(struct lane *lane, struct mck_batch *batch)
 
 	mck_batch_plan(batch, flow->direct);
 	batch->pending = batch->extent_count;
+	batch->requested_bytes = 0;
 	batch->started_ns = mck_now_ns();
 	batch->finished_ns = batch->started_ns;
 	lane->busy_batches++;
@@ -79,9 +80,10 @@ static int submit(struct lane *lane, struct mck_batch *batch)
 		line_up(lane, batch);
 	for (size_t i = 0; i < batch->extent_count; i++) {
 		const struct mck_range range = batch->extents[i].range;
+		const uint64_t bytes = mck_min(range.length, range.file->size - range.offset);
 
-		lane->report.requested_bytes +=
-			mck_min(range.length, range.file->size - range.offset);
+		batch->requested_bytes += bytes;
+		lane->report.requested_bytes += bytes;
 		MCK_TRY(request_rest(lane, &batch->extents[i]));
 	}
 	return 0;

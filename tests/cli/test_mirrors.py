@@ -1,7 +1,9 @@
 """--mirror: further copies of the store, each on a drive of its own."""
+import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 from runs import PAIR, RunTest
 from support import need
@@ -81,3 +83,27 @@ class Refusals(MirrorTest):
         copy = shutil.copytree(self.dir / "model", self.tmpfs_folder() / "copy")
         self.refused(*DEPTH, "--model", "model", "--mirror", copy, "--force",
                      "--iolog", copy / "config.json", saying="is an input")
+
+
+class NoFigure(MirrorTest):
+    """A mirror makes its cases required, so one that gives no proof fails them."""
+
+    def assert_both_fail(self, mirror, saying):
+        cases = self.cases(*DEPTH, "replay.decode", *PAIR, "--mirror", mirror,
+                           "--cache-sizes", 0, status=1)
+        self.assertEqual(len(cases), 2)
+        for case in cases.values():
+            self.assert_case(case, "fail", saying)
+        self.assertNotIn(str(Path(mirror).parent), json.dumps(self.results()))
+
+    def test_a_mirror_in_ram(self):
+        self.assert_both_fail(self.copy_in_ram(), "drive 2: the data is on tmpfs")
+
+    def test_a_mirror_behind_the_page_cache(self):
+        copy = shutil.copy(self.dir / "store", self.loop_filesystem("off"))
+        self.assert_both_fail(copy, "drive 2: the data is on a loop device")
+
+    def test_a_mirror_cut_short(self):
+        copy = self.copy_in_ram()
+        os.truncate(copy, 100)
+        self.assert_both_fail(copy, "mirror 1: ")

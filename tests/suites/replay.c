@@ -3,6 +3,7 @@
 
 #include "base/size.h"
 #include "bench/disk/case_steps.h"
+#include "bench/disk/mirror_steps.h"
 #include "bench/disk/scratch.h"
 #include "bench/gpu/devices.h"
 #include "bench/gpu/variants.h"
@@ -10,6 +11,7 @@
 #include "bench/replay/chosen_routing.h"
 #include "bench/replay/decode_notes.h"
 #include "bench/replay/decode_steps.h"
+#include "bench/replay/mirrored_decode.h"
 #include "bench/replay/mmap_notes.h"
 #include "pipeline/choice.h"
 #include "pipeline/limits.h"
@@ -211,14 +213,20 @@ static struct mck_read_plan plan_reads(uint64_t cache_bytes)
 	return plan;
 }
 
-static struct mck_decode replay(const struct mck_decode *prepared, const struct mck_read_plan *plan)
+static struct mck_mirrored_decode replay(const struct mck_decode *prepared,
+					 const struct mck_read_plan *plan)
 {
 	struct mck_decode decode = *prepared;
+	struct mck_mirrored_decode measured;
+	struct mck_copies copies = { 0 };
 	struct mck_error err;
 
 	decode.read_plan = plan;
-	mck_must(mck_decode_measure(&decode, &err), &err);
-	return decode;
+	if (mck_inputs()->mirror_count > 0 && plan->missed_bytes > 0)
+		mck_prepare_copies(&copies, &plan->workload);
+	mck_must(mck_mirrored_decode_measure(&measured, &decode, &copies, &err), &err);
+	mck_copies_free(&copies);
+	return measured;
 }
 
 /* Records a figure as measured if the routing is a trace, and else as estimated. */
@@ -265,6 +273,7 @@ static void record_misses(const struct mck_decode *decode, const struct mck_para
 		throughput->quantity.kind = MCK_KIND_CONTEXT;
 	mck_record_proof(throughput, &decode->proof);
 	record_with_routing_basis("mean_depth", params, decode->mean_depth);
+	mck_record_read_shares(params, &decode->proof, &decode->drives);
 }
 
 static void record_shares(const struct mck_decode *decode, const struct mck_params *params)
@@ -279,10 +288,8 @@ static void record_shares(const struct mck_decode *decode, const struct mck_para
 		record_timed(decode, "compute_share", params, percent[MCK_COST_COMPUTE]);
 }
 
-static void record_decode(const struct mck_decode *decode)
+static void record_decode(const struct mck_decode *decode, struct mck_params params)
 {
-	struct mck_params params = { 0 };
-
 	mck_params_text(&params, "policy", options.policies.items[0]);
 	mck_params_number(&params, "cache_bytes", decode->read_plan->simulation.cache_bytes);
 	mck_params_text(&params, "engine", decode->io.engine->name);
@@ -300,6 +307,28 @@ static void record_decode(const struct mck_decode *decode)
 	record_shares(decode, &params);
 }
 
+/* The figure for all drives comes first, since it is the one that a report leads with. */
+static void record_drives(const struct mck_mirrored_decode *measured)
+{
+	const bool has_mirrors = mck_inputs()->mirror_count > 0;
+	double alone[MCK_MAX_COPIES] = { 0 };
+
+	record_decode(&measured->together,
+		      has_mirrors ? mck_params_of_all_drives() : (struct mck_params){ 0 });
+	mck_note_decode(&measured->together);
+	for (size_t copy = 0; copy < measured->drive_count; copy++) {
+		record_decode(&measured->alone[copy], mck_params_of_drive(copy));
+		alone[copy] = mck_samples_median(&measured->alone[copy].tokens_per_s);
+	}
+	if (measured->drive_count > 0)
+		mck_note_gain(mck_samples_median(&measured->together.tokens_per_s), alone,
+			      "tokens/s");
+	else if (has_mirrors)
+		mck_test_note(
+			"a cache of %s misses nothing, so no mirror was read for it",
+			mck_size_text(measured->together.read_plan->simulation.cache_bytes).text);
+}
+
 struct cache_estimate {
 	uint64_t bytes;
 	double tokens_per_s;
@@ -309,7 +338,7 @@ struct cache_estimate {
 static void refine_estimate(const struct mck_decode *prepared, struct cache_estimate *estimate)
 {
 	struct mck_read_plan plan = plan_reads(estimate->bytes);
-	const struct mck_decode measured = replay(prepared, &plan);
+	const struct mck_decode measured = replay(prepared, &plan).together;
 	struct mck_error err;
 
 	if (plan.missed_bytes > 0)
@@ -353,10 +382,9 @@ START_TEST(decode)
 
 	for (size_t i = 0; i < sizes.count; i++) {
 		struct mck_read_plan plan = plan_reads(sizes.values[i]);
-		const struct mck_decode measured = replay(&prepared, &plan);
+		const struct mck_mirrored_decode measured = replay(&prepared, &plan);
 
-		record_decode(&measured);
-		mck_note_decode(&measured);
+		record_drives(&measured);
 		mck_read_plan_free(&plan);
 	}
 	if (options.target_tps > 0)
@@ -474,6 +502,7 @@ static int open_suite(struct mck_inputs *inputs, struct mck_error *err)
 								  : MCK_NEEDS_WEIGHTS;
 	if (!mck_selection_has(&inputs->selection, "replay.decode"))
 		return 0;
+	mck_require_for_mirrors(inputs, "replay.decode");
 	MCK_TRY(mck_gpus_choose(inputs, err));
 	if (!job.routing)
 		return 0;
@@ -494,7 +523,7 @@ static const struct mck_case cases[] = {
 	  .test = &cache },
 	{ "replay.decode",
 	  "Reads each token's misses a layer at a time: the ceiling in tokens a second.",
-	  .test = &decode },
+	  .test = &decode, .needs = MCK_NEEDS_MIRRORS },
 	{ "replay.mmap",
 	  "Reads each token through a mapping, within --memory-limit, as llama.cpp does.",
 	  .test = &mapped },
@@ -556,6 +585,8 @@ static const struct mck_metric_description metrics[] = {
 	  "Page faults' share of the time" },
 	{ { "smallest_cache", "bytes", MCK_BETTER_LOWER, MCK_KIND_CONTEXT },
 	  "Smallest cache that reaches the target" },
+	{ { "read_share", "%", MCK_BETTER_HIGHER, MCK_KIND_CONTEXT },
+	  "The drive's share when all are read together" },
 	{ { 0 }, NULL },
 };
 
@@ -570,6 +601,7 @@ static const struct mck_param_description params[] = {
 	{ .name = "engine", .choices.name_at = mck_engine_name_at },
 	{ .name = "bank_allocator", .choices.name_at = mck_allocator_name_at },
 	{ .name = "gpu", .choices.words = MCK_WORDS("all") },
+	{ .name = "drive", .choices.words = MCK_WORDS("all") },
 	{ .name = "source", .choices.words = MCK_WORDS("network") },
 	{ 0 },
 };

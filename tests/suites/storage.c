@@ -4,6 +4,8 @@
 #include "base/size.h"
 #include "bench/disk/case_steps.h"
 #include "bench/disk/iolog.h"
+#include "bench/disk/mirror_steps.h"
+#include "bench/disk/mirrored_series.h"
 #include "bench/disk/scratch.h"
 #include "bench/disk/sweep.h"
 #include "harness/out_folder.h"
@@ -56,9 +58,11 @@ static void record_cell(const struct mck_cell *cell, const struct mck_params *ex
 	mck_record("cpu_per_gb", &params, cell->cpu_ms_per_gb);
 	if (cell->request_bytes.count > 0)
 		mck_record("request_size", &params, cell->request_bytes);
+	mck_record_read_shares(&params, &cell->proof, &cell->drives);
 }
 
-static void note_drift(const struct mck_series *series)
+/* @where is empty, or names a drive. */
+static void note_drift(const struct mck_series *series, const char *where)
 {
 	struct mck_text heat = { "" };
 
@@ -66,15 +70,15 @@ static void note_drift(const struct mck_series *series)
 		heat = mck_text_of("; the drive went from %.0f to %.0f C", series->celsius_before,
 				   series->celsius_after);
 	if (mck_series_drifted(series))
-		mck_test_note("drift: the first cell, repeated at the end, moved by %+.0f%% "
+		mck_test_note("drift: the first cell%s, repeated at the end, moved by %+.0f%% "
 			      "(throttling, or a busy neighbour?)%s",
-			      mck_series_drift(series), heat.text);
+			      where, mck_series_drift(series), heat.text);
 	else
-		mck_test_note("%s: the first cell, repeated at the end, moved by %+.0f%%%s",
+		mck_test_note("%s: the first cell%s, repeated at the end, moved by %+.0f%%%s",
 			      fabs(mck_series_drift(series)) > MCK_DRIFT_PERCENT
 				      ? "too noisy to tell a drift"
 				      : "steady",
-			      mck_series_drift(series), heat.text);
+			      where, mck_series_drift(series), heat.text);
 }
 
 static void note_advice(const struct mck_series *series)
@@ -97,16 +101,40 @@ static void note_advice(const struct mck_series *series)
 		    mck_size_text(mck_cell_buffer_bytes(cell)).text);
 }
 
-static void record_series(const struct mck_series *series)
+/* @extra may be NULL. */
+static void record_cells(const struct mck_series *series, const struct mck_params *extra)
 {
 	for (size_t i = 0; i < series->count; i++)
-		record_cell(&series->cells[i], NULL);
+		record_cell(&series->cells[i], extra);
+}
+
+static void record_series(const struct mck_series *series, const struct mck_params *extra)
+{
+	record_cells(series, extra);
 	if (series->left_out > 0)
 		mck_test_note("left out %zu cell%s with over %s in flight", series->left_out,
 			      mck_plural(series->left_out),
 			      mck_size_text(series->buffer_limit).text);
-	note_drift(series);
+	note_drift(series, "");
 	note_advice(series);
+}
+
+static void record_mirrored_series(const struct mck_mirrored_series *series)
+{
+	const struct mck_params all_drives = mck_params_of_all_drives();
+	double best_alone[MCK_MAX_COPIES] = { 0 };
+
+	record_series(&series->together, &all_drives);
+	for (size_t copy = 0; copy < series->copies.count; copy++) {
+		const struct mck_series *alone = &series->alone[copy];
+		const struct mck_params drive = mck_params_of_drive(copy);
+
+		record_cells(alone, &drive);
+		note_drift(alone, mck_text_of(" of drive %" PRIu64, mck_drive_number(copy)).text);
+		best_alone[copy] = mck_samples_median(&mck_series_best(alone)->throughput);
+	}
+	mck_note_gain(mck_samples_median(&mck_series_best(&series->together)->throughput),
+		      best_alone, "MB/s");
 }
 
 static struct mck_workload prepare_sample(enum mck_sample_source source, enum mck_cache_use cache)
@@ -155,12 +183,35 @@ START_TEST(direct)
 }
 END_TEST
 
+static void read_at_each_depth(const struct mck_workload *sample, struct mck_io io)
+{
+	const struct mck_cell cell = { .workload = sample, .io = io };
+	struct mck_series series = { 0 };
+	struct mck_error err;
+
+	mck_must(mck_series_add(&series, cell, &options.depths, UINT64_MAX, &err), &err);
+	mck_must(mck_series_measure(&series, mck_rounds(), mck_progress(), &err), &err);
+	record_series(&series, NULL);
+	mck_series_free(&series);
+}
+
+static void read_each_drive_and_all(const struct mck_workload *sample, struct mck_io io)
+{
+	struct mck_mirrored_series series = { 0 };
+	struct mck_error err;
+
+	mck_prepare_copies(&series.copies, sample);
+	mck_must(mck_mirrored_series_measure(&series, io, &options.depths, mck_rounds(),
+					     mck_progress(), &err),
+		 &err);
+	record_mirrored_series(&series);
+	mck_mirrored_series_free(&series);
+}
+
 START_TEST(depth)
 {
 	const struct mck_io io = mck_require_io();
 	struct mck_workload sample = prepare_sample(MCK_PREFER_STORE, MCK_READ_DIRECT);
-	const struct mck_cell cell = { .workload = &sample, .io = io };
-	struct mck_series series = { 0 };
 	struct mck_error err;
 
 	if (options.iolog) {
@@ -169,10 +220,10 @@ START_TEST(depth)
 
 		mck_must(mck_iolog_write(&sample, &log, &err), &err);
 	}
-	mck_must(mck_series_add(&series, cell, &options.depths, UINT64_MAX, &err), &err);
-	mck_must(mck_series_measure(&series, mck_rounds(), mck_progress(), &err), &err);
-	record_series(&series);
-	mck_series_free(&series);
+	if (mck_inputs()->mirror_count > 0)
+		read_each_drive_and_all(&sample, io);
+	else
+		read_at_each_depth(&sample, io);
 	mck_workload_free(&sample);
 }
 END_TEST
@@ -216,7 +267,7 @@ START_TEST(sweep)
 
 	mck_must(mck_sweep_plan(&plan, mck_progress(), &err), &err);
 	mck_must(mck_series_measure(&plan.series, mck_rounds(), mck_progress(), &err), &err);
-	record_series(&plan.series);
+	record_series(&plan.series, NULL);
 	mck_sweep_free(&plan);
 }
 END_TEST
@@ -329,6 +380,7 @@ static int check_iolog(const struct mck_inputs *inputs, struct mck_error *err)
 
 static int open_suite(struct mck_inputs *inputs, struct mck_error *err)
 {
+	mck_require_for_mirrors(inputs, "storage.depth");
 	if (mck_selection_has(&inputs->selection, "storage.sweep"))
 		MCK_TRY(check_blocks(err));
 	return options.iolog ? check_iolog(inputs, err) : 0;
@@ -385,6 +437,8 @@ static const struct mck_metric_description metrics[] = {
 	  "Size of the drive's requests" },
 	{ { "ratio", "x", MCK_BETTER_HIGHER, MCK_KIND_CONTEXT },
 	  "The store's speed over the checkpoint's" },
+	{ { "read_share", "%", MCK_BETTER_HIGHER, MCK_KIND_CONTEXT },
+	  "The drive's share when all are read together" },
 	{ { 0 }, NULL },
 };
 
@@ -394,6 +448,7 @@ static const struct mck_param_description params[] = {
 	{ .name = "threads" },
 	{ .name = "block_bytes" },
 	{ .name = "layout", .choices.words = MCK_WORDS("checkpoint", "store") },
+	{ .name = "drive", .choices.words = MCK_WORDS("all") },
 	{ .name = "source", .choices.words = MCK_WORDS("network") },
 	{ 0 },
 };

@@ -346,8 +346,12 @@ START_TEST(pages_that_cannot_be_evicted_are_not_cold)
 
 	prepare_blocks(BLOCKS);
 	cell.cache = MCK_READ_COLD;
-	ck_assert(mmap(NULL, BLOCK, PROT_READ, MAP_SHARED | MAP_POPULATE, file.fd, 0) !=
-		  MAP_FAILED);
+	const volatile uint8_t *mapped = mmap(NULL, BLOCK, PROT_READ, MAP_SHARED, file.fd, 0);
+
+	ck_assert(mapped != MAP_FAILED);
+	/* The kernel does not evict a page that a process has mapped and touched. */
+	for (size_t at = 0; at < BLOCK; at += MCK_BLOCK)
+		(void)mapped[at];
 	ck_assert_int_eq(measure(&cell), MCK_UNPROVEN);
 	ck_assert_ptr_nonnull(strstr(t_err.message, "stayed in the page cache"));
 }

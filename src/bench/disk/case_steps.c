@@ -45,7 +45,7 @@ struct mck_io mck_require_io(void)
 	return mck_chosen_io.io;
 }
 
-static void note_device(const char *what, const struct mck_files *files)
+void mck_note_device(const char *what, const struct mck_files *files)
 {
 	struct mck_disk disk;
 	struct mck_host host;
@@ -68,8 +68,8 @@ const struct mck_file *mck_require_scratch_file(void)
 
 	mck_disk_add_path(&disk, mck_inputs()->scratch_folder.text);
 	mck_must(mck_proof_check_disk(&disk, &err), &err);
-	note_device(mck_text_of("a scratch file of %s", mck_size_text(file->size).text).text,
-		    &(struct mck_files){ &file, 1 });
+	mck_note_device(mck_text_of("a scratch file of %s", mck_size_text(file->size).text).text,
+			&(struct mck_files){ &file, 1 });
 	return file;
 }
 
@@ -78,7 +78,7 @@ void mck_prepare_workload(struct mck_workload *workload, const char *what, enum 
 	struct mck_error err;
 
 	if (what)
-		note_device(what, &workload->files);
+		mck_note_device(what, &workload->files);
 	mck_must(mck_cell_check_files(workload, cache, mck_settings.allow_busy, &err), &err);
 	mck_must(mck_workload_learn_expected(workload, mck_progress(), &err), &err);
 }

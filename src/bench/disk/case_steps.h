@@ -19,6 +19,9 @@ struct mck_io mck_require_io(void);
 /* Notes it if the best engine does not work here, and another reads in its place. */
 void mck_note_engine(void);
 
+/* Notes @what, with the device that holds @files. */
+void mck_note_device(const char *what, const struct mck_files *files);
+
 /*
  * Demands that @workload can give an honest figure, then learns its right bytes. If @what is not
  * NULL, a note gives it with its device.

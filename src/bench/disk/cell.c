@@ -22,7 +22,7 @@ struct variant {
 	/* These two have an entry for every read of a pass. */
 	struct timing *timings;
 	double *latencies_us;
-	atomic_size_t next_read;
+	struct mck_reading reading;
 	bool timed;
 };
 
@@ -64,11 +64,8 @@ static const struct mck_read *read_at(const struct variant *variant, size_t posi
 static void fill(void *context, size_t lane, struct mck_batch *batch)
 {
 	struct variant *variant = context;
-	const size_t position = variant->next_read++;
 
-	(void)lane;
-	if (position < variant->read_count)
-		mck_workload_fill(variant->cell->workload, position, batch);
+	mck_reading_fill(&variant->reading, lane, batch);
 }
 
 static int drain(void *context, size_t lane, const struct mck_batch *batch, struct mck_error *err)
@@ -76,6 +73,7 @@ static int drain(void *context, size_t lane, const struct mck_batch *batch, stru
 	struct variant *variant = context;
 
 	(void)lane;
+	mck_reading_count(&variant->reading, batch);
 	variant->timings[batch->spans[0].tag] =
 		(struct timing){ batch->started_ns, batch->finished_ns };
 	return mck_workload_check(variant->cell->workload, batch, variant->timed, variant->progress,
@@ -117,13 +115,16 @@ static int keep_round(struct variant *variant, struct mck_proof proof, struct mc
 	const bool warm = cell->cache == MCK_READ_WARM;
 	const struct mck_disk_counters drives = proof.drives;
 
+	MCK_TRY(mck_reading_prove_drives(&variant->reading, &proof, err));
 	MCK_TRY(warm ? mck_proof_check_from_cache(&proof, err)
 		     : mck_proof_check_from_disk(&proof, &variant->disk, err));
 	if (warm)
 		proof.source = MCK_SOURCE_PAGE_CACHE;
 	if (cell->throughput.count == 0 || (warm ? proof.device_bytes > cell->proof.device_bytes
-						 : proof.device_bytes < cell->proof.device_bytes))
+						 : proof.device_bytes < cell->proof.device_bytes)) {
 		cell->proof = proof;
+		cell->drives = variant->reading.drives;
+	}
 	mck_samples_add(&cell->throughput, mck_mb_per_s(variant->payload_bytes, proof.elapsed_ns));
 	mck_samples_add(&cell->iops, 1e9 * (double)units / (double)proof.elapsed_ns);
 	mck_samples_add(&cell->p50_us, mck_percentile(variant->latencies_us, units, 0.50));
@@ -148,7 +149,8 @@ static int run_pass(void *context, size_t number, bool timed, struct mck_error *
 	struct mck_flow_report report;
 	struct mck_proof proof = { .engine = cell->io.engine->name };
 
-	variant->next_read = 0;
+	mck_reading_begin(&variant->reading, cell->workload);
+	mck_reading_select(&variant->reading, 0, variant->read_count);
 	variant->timed = timed;
 	if (cell->cache == MCK_READ_COLD)
 		MCK_TRY(mck_proof_evict(&cell->workload->files, err));
@@ -165,16 +167,14 @@ static int open_variant(struct variant *variant, struct mck_error *err)
 	const struct mck_cell *cell = variant->cell;
 	const struct mck_workload *workload = cell->workload;
 	const struct mck_pipeline_shape shape = mck_workload_shape(workload, cell->io, cell->depth);
-	const size_t wanted = mck_max(cell->read_count ? cell->read_count : workload->read_count,
-				      cell->depth > 1 ? 2 * cell->depth : 1);
-	const struct mck_read *read;
+	const size_t wanted =
+		mck_max(cell->read_count ? cell->read_count : workload->read_count,
+			mck_workload_drives(workload) * (cell->depth > 1 ? 2 * cell->depth : 1));
 
-	do {
-		read = read_at(variant, variant->read_count++);
-		for (size_t i = 0; i < read->range_count; i++)
-			variant->payload_bytes +=
-				workload->ranges[read->first_range + i].range.length;
-	} while (variant->read_count < wanted || !read->ends_unit);
+	do
+		variant->payload_bytes += mck_workload_read_bytes(workload, variant->read_count++);
+	while (variant->read_count < wanted ||
+	       !read_at(variant, variant->read_count - 1)->ends_unit);
 	variant->timings = calloc(variant->read_count, sizeof(*variant->timings));
 	variant->latencies_us = calloc(variant->read_count, sizeof(*variant->latencies_us));
 	if (!variant->timings || !variant->latencies_us)

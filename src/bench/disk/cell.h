@@ -2,7 +2,7 @@
 #ifndef MCK_BENCH_DISK_CELL_H
 #define MCK_BENCH_DISK_CELL_H
 
-#include "bench/disk/workload.h"
+#include "bench/disk/reading.h"
 #include "pipeline/pipeline.h"
 
 enum mck_cache_use {
@@ -16,7 +16,7 @@ struct mck_cell {
 	const struct mck_workload *workload;
 	struct mck_io io;
 	enum mck_cache_use cache;
-	/* Reads in flight: a queue's depth, or for a blocking engine its threads. */
+	/* Reads in flight on each drive: a queue's depth, or for a blocking engine its threads. */
 	size_t depth;
 	/*
 	 * The reads in one pass, or 0 for the whole workload. A pass has at least enough to fill
@@ -35,11 +35,12 @@ struct mck_cell {
 	struct mck_samples request_bytes;
 	/* The disk proof of the weakest round. */
 	struct mck_proof proof;
+	struct mck_drive_proofs drives;
 };
 
 static inline uint64_t mck_cell_buffer_bytes(const struct mck_cell *cell)
 {
-	return cell->depth * cell->workload->batch_bytes;
+	return mck_workload_drives(cell->workload) * cell->depth * cell->workload->batch_bytes;
 }
 
 /* Gives MCK_UNPROVEN if no honest figure could be had from @workload's files. */

@@ -84,7 +84,7 @@ static int add_expert(struct builder *builder, const struct mck_expert_sample *s
 		struct mck_expectation wanted = { .range = part->range,
 						  .reference = part->range,
 						  .expert = expert,
-						  .tensor = part->tensor };
+						  .part = part };
 
 		if (model && (!original || original->range.length != part->range.length))
 			return mck_fail(builder->err, -EBADMSG,

@@ -3,6 +3,7 @@
 #define MCK_BENCH_DISK_WORKLOAD_H
 
 #include "base/progress.h"
+#include "harness/inputs.h"
 #include "pipeline/pipeline.h"
 #include "weights/store.h"
 
@@ -16,7 +17,7 @@ struct mck_expectation {
 	struct mck_range reference;
 	/* Messages name these two. Both are NULL for a plain block. */
 	const struct mck_expert *expert;
-	const char *tensor;
+	const struct mck_part *part;
 	/* An untimed pass checks the hash, and a timed one only the first and last bytes. */
 	uint64_t hash;
 	uint8_t head[MCK_EDGE_BYTES];
@@ -29,6 +30,8 @@ struct mck_read {
 	size_t range_count;
 	/* This is false for all but the last chunk of a large expert. */
 	bool ends_unit;
+	/* In a workload that is shared out, this is the copy that the ranges lie in. */
+	size_t copy;
 };
 
 /* Starts zeroed, and must be freed even if building it failed. */
@@ -47,6 +50,9 @@ struct mck_workload {
 	uint64_t stream_seed;
 	/* The kind of stored hash that the experts must also meet, where no checkpoint vouches. */
 	enum mck_hash_kind hash;
+	/* Only a workload that is shared out among drives has these: see copies.h. */
+	const struct mck_workload *copies;
+	size_t copy_count;
 };
 
 struct mck_expert_sample {
@@ -96,7 +102,17 @@ static inline const struct mck_read *mck_workload_read(const struct mck_workload
 	return &workload->reads[position % workload->read_count];
 }
 
-/* Shapes a pipeline for @depth reads in flight, which a blocking engine gets from threads. */
+uint64_t mck_workload_read_bytes(const struct mck_workload *workload, size_t position);
+
+static inline size_t mck_workload_drives(const struct mck_workload *workload)
+{
+	return mck_max(workload->copy_count, 1);
+}
+
+/*
+ * Shapes a pipeline for @depth reads in flight on each drive. A blocking engine gets its depth from
+ * threads.
+ */
 struct mck_pipeline_shape mck_workload_shape(const struct mck_workload *workload, struct mck_io io,
 					     size_t depth);
 /* Adds one read's ranges, tagged with @position. */

@@ -8,10 +8,21 @@ struct mck_pipeline_shape mck_workload_shape(const struct mck_workload *workload
 {
 	const bool queued = io.engine->asynchronous;
 
-	return (struct mck_pipeline_shape){ .lanes = queued ? 1 : depth,
+	return (struct mck_pipeline_shape){ .lanes = mck_workload_drives(workload) *
+						     (queued ? 1 : depth),
 					    .depth = queued ? depth : 1,
 					    .batch_bytes = workload->batch_bytes,
 					    .batch_spans = workload->batch_spans };
+}
+
+uint64_t mck_workload_read_bytes(const struct mck_workload *workload, size_t position)
+{
+	const struct mck_read *read = mck_workload_read(workload, position);
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < read->range_count; i++)
+		bytes += workload->ranges[read->first_range + i].range.length;
+	return bytes;
 }
 
 void mck_workload_fill(const struct mck_workload *workload, size_t position,
@@ -43,7 +54,7 @@ static int fail_wrong(const struct mck_workload *workload, const struct mck_expe
 	if (wanted->expert)
 		mck_error_format(err, "%s, tensor %s: %s",
 				 mck_expert_label(workload->map, wanted->expert).text,
-				 wanted->tensor, err->message);
+				 wanted->part->tensor, err->message);
 	return -EBADMSG;
 }
 

@@ -36,7 +36,7 @@ static int take_span(struct session *session, const struct mck_expectation *want
 	if (code < 0)
 		mck_error_format(err, "%s, tensor %s: %s",
 				 mck_expert_label(trip->workload->map, wanted->expert).text,
-				 wanted->tensor, err->message);
+				 wanted->part->tensor, err->message);
 	if (code != -EBADMSG)
 		return code;
 	session->expert_is_wrong = true;

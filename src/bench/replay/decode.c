@@ -13,15 +13,14 @@
 
 struct replay {
 	struct mck_decode *decode;
+	const struct mck_workload *workload;
 	struct mck_pipeline *pipeline;
 	struct mck_disk disk;
 	struct mck_gpu_buffer device;
 	double *latencies_us;
 	bool timed;
 
-	/* These bound the reads that the current layer has left. */
-	atomic_size_t next_read;
-	size_t read_end;
+	struct mck_reading reading;
 	/* The lock guards the GPU, and the members that follow. */
 	pthread_mutex_t lock;
 	uint64_t copying_ns;
@@ -39,11 +38,8 @@ struct pass {
 static void fill(void *context, size_t lane, struct mck_batch *batch)
 {
 	struct replay *replay = context;
-	const size_t position = replay->next_read++;
 
-	(void)lane;
-	if (position < replay->read_end)
-		mck_workload_fill(&replay->decode->read_plan->workload, position, batch);
+	mck_reading_fill(&replay->reading, lane, batch);
 }
 
 /* The bank's slot is refilled once this returns, so the copies are waited for here. */
@@ -73,14 +69,15 @@ static int drain(void *context, size_t lane, const struct mck_batch *batch, stru
 	struct replay *replay = context;
 
 	(void)lane;
+	mck_reading_count(&replay->reading, batch);
 	pthread_mutex_lock(&replay->lock);
 	const int code = replay->decode->gpu ? copy_to_gpu(replay, batch, err) : 0;
 
 	replay->in_flight_ns += batch->finished_ns - batch->started_ns;
 	pthread_mutex_unlock(&replay->lock);
 	MCK_TRY(code);
-	return mck_workload_check(&replay->decode->read_plan->workload, batch, replay->timed,
-				  replay->decode->progress, err);
+	return mck_workload_check(replay->workload, batch, replay->timed, replay->decode->progress,
+				  err);
 }
 
 static int read_layer(struct replay *replay, size_t layer, struct pass *pass, double *cost_ns,
@@ -92,8 +89,7 @@ static int read_layer(struct replay *replay, size_t layer, struct pass *pass, do
 	};
 	struct mck_flow_report report;
 
-	replay->next_read = layer ? ends[layer - 1] : 0;
-	replay->read_end = ends[layer];
+	mck_reading_select(&replay->reading, layer ? ends[layer - 1] : 0, ends[layer]);
 	replay->copying_ns = replay->last_copy_ns = 0;
 	const uint64_t started = mck_now_ns();
 
@@ -144,9 +140,12 @@ static int keep_reads(struct replay *replay, const struct pass *pass, const stru
 	struct mck_decode *decode = replay->decode;
 
 	MCK_TRY(mck_proof_check_whole_reads(&pass->report, err));
+	MCK_TRY(mck_reading_prove_drives(&replay->reading, proof, err));
 	MCK_TRY(mck_proof_check_from_disk(proof, &replay->disk, err));
-	if (decode->throughput.count == 0 || proof->device_bytes < decode->proof.device_bytes)
+	if (decode->throughput.count == 0 || proof->device_bytes < decode->proof.device_bytes) {
 		decode->proof = *proof;
+		decode->drives = replay->reading.drives;
+	}
 	mck_samples_add(&decode->throughput,
 			mck_mb_per_s(decode->read_plan->missed_bytes, pass->reading_ns));
 	mck_samples_add(&decode->mean_depth,
@@ -176,7 +175,7 @@ static int replay_pass(void *context, size_t variant, bool timed, struct mck_err
 {
 	struct replay *replay = context;
 	struct mck_decode *decode = replay->decode;
-	const struct mck_files *files = &decode->read_plan->workload.files;
+	const struct mck_files *files = &replay->workload->files;
 	const double memory_rate = decode->memory_rates.values[decode->tokens_per_s.count];
 	struct mck_proof proof = { .engine = decode->io.engine->name };
 	struct pass pass = { 0 };
@@ -184,6 +183,7 @@ static int replay_pass(void *context, size_t variant, bool timed, struct mck_err
 	(void)variant;
 	replay->timed = timed;
 	replay->in_flight_ns = 0;
+	mck_reading_begin(&replay->reading, replay->workload);
 	mck_proof_begin(&proof, files);
 	for (size_t token = 0; token < decode->read_plan->token_count; token++)
 		MCK_TRY(replay_token(replay, token, memory_rate, &pass, err));
@@ -198,15 +198,16 @@ static int replay_pass(void *context, size_t variant, bool timed, struct mck_err
 static int open_reads(struct replay *replay, struct mck_error *err)
 {
 	struct mck_decode *decode = replay->decode;
-	const struct mck_workload *workload = &decode->read_plan->workload;
+	const struct mck_workload *workload = replay->workload;
 	struct mck_pipeline_shape shape =
 		mck_workload_shape(workload, decode->io, MCK_REPLAY_DEPTH);
+	const uint64_t buffer_bytes = shape.lanes * shape.depth * shape.batch_bytes;
 
-	if (MCK_REPLAY_DEPTH * workload->batch_bytes > mck_buffer_budget())
+	if (buffer_bytes > mck_buffer_budget())
 		return mck_fail(err, MCK_UNPROVEN,
 				"its %s of buffers would take over a quarter of the available "
 				"memory; free some",
-				mck_size_text(MCK_REPLAY_DEPTH * workload->batch_bytes).text);
+				mck_size_text(buffer_bytes).text);
 	shape.bank = decode->gpu ? &decode->bank_plan : NULL;
 	mck_proof_find_disk(&workload->files, &replay->disk);
 	if (decode->gpu)
@@ -215,11 +216,13 @@ static int open_reads(struct replay *replay, struct mck_error *err)
 	return mck_pipeline_open(&replay->pipeline, decode->io, shape, err);
 }
 
-int mck_decode_measure(struct mck_decode *decode, struct mck_error *err)
+int mck_decode_measure_from(struct mck_decode *decode, const struct mck_workload *workload,
+			    struct mck_error *err)
 {
 	const struct mck_read_plan *plan = decode->read_plan;
 	const size_t rounds = decode->memory_rates.count;
 	struct replay replay = { .decode = decode,
+				 .workload = workload,
 				 .latencies_us = calloc(plan->token_count, sizeof(double)),
 				 .lock = PTHREAD_MUTEX_INITIALIZER };
 	int code = replay.latencies_us ? 0 : mck_fail_memory(err);
@@ -235,6 +238,11 @@ int mck_decode_measure(struct mck_decode *decode, struct mck_error *err)
 	mck_pipeline_close(replay.pipeline);
 	free(replay.latencies_us);
 	return code;
+}
+
+int mck_decode_measure(struct mck_decode *decode, struct mck_error *err)
+{
+	return mck_decode_measure_from(decode, &decode->read_plan->workload, err);
 }
 
 enum mck_token_cost mck_largest_cost(const struct mck_samples percent_of_time[MCK_COST_KINDS])

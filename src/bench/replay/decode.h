@@ -2,6 +2,7 @@
 #ifndef MCK_BENCH_REPLAY_DECODE_H
 #define MCK_BENCH_REPLAY_DECODE_H
 
+#include "bench/disk/reading.h"
 #include "bench/gpu/runtime.h"
 #include "bench/replay/read_plan.h"
 #include "io/proof.h"
@@ -35,14 +36,18 @@ struct mck_decode {
 	struct mck_samples p99_us;
 	struct mck_quantiles latency_us;
 	struct mck_samples percent_of_time[MCK_COST_KINDS];
-	/* These three cover only the time spent reading, and are empty if nothing was missed. */
+	/* The rest cover only the time spent reading, and are empty if nothing was missed. */
 	struct mck_samples throughput;
 	struct mck_samples mean_depth;
 	struct mck_proof proof;
+	struct mck_drive_proofs drives;
 };
 
 /* Checks every byte in an untimed pass, then times the rounds. No disk proof gives MCK_UNPROVEN. */
 int mck_decode_measure(struct mck_decode *decode, struct mck_error *err);
+/* Does the same with @workload, which has the plan's reads on another drive, or on several. */
+int mck_decode_measure_from(struct mck_decode *decode, const struct mck_workload *workload,
+			    struct mck_error *err);
 
 /*
  * Finds the smallest cache whose simulated misses, at the rates that @measured reached, allow

@@ -14,6 +14,8 @@ libcommand_a_SOURCES += \
 	src/bench/replay/forecast.h \
 	src/bench/replay/forecast_direct.c \
 	src/bench/replay/forecast_mapped.c \
+	src/bench/replay/mirrored_decode.c \
+	src/bench/replay/mirrored_decode.h \
 	src/bench/replay/mmap_engine.c \
 	src/bench/replay/mmap_engine.h \
 	src/bench/replay/mmap_layout.c \

@@ -5,7 +5,7 @@
 #include "bench/disk/workload.h"
 #include "bench/replay/cache.h"
 
-/* Reads that one layer keeps in flight. */
+/* Reads that one layer keeps in flight on each drive. */
 enum { MCK_REPLAY_DEPTH = 16 };
 
 struct mck_planned_token {
