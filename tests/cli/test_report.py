@@ -136,7 +136,8 @@ class OneRun(Report):
         self.make_pair()
         self.moecheck("run", "verify", *PAIR)
         report = self.dir / "moecheck-results/report.html"
-        self.assert_order(Page(report.read_text()).text, "Passed", "experts match byte for byte")
+        self.assert_order(Page(report.read_text()).text, "Passed", "48 experts match byte for byte",
+                          "the content is not proved", "Every case")
         self.assertEqual(report.read_text(), self.report("moecheck-results"))
         store = bytearray((self.dir / "store").read_bytes())
         store[len(store) // 2] ^= 1
@@ -158,8 +159,8 @@ class OneRun(Report):
         self.write("run.json", results(*every_chart()))
         self.assert_order(
             self.page("run.json").text, "Passed", "7 passed, 0 failed, 1 skipped",
-            "Ceiling ~12.5 tokens/s estimate for a toy", "Bottleneck Disk a slow drive",
-            "Disk: ~90% of a token's time 4,000 MB/s", "Host memory", "60,000 MB/s",
+            "Ceiling ~12.5 tokens/s estimate at most, for a toy", "Bottleneck Disk a slow drive",
+            "Disk: ~90% of a token's time 4.0 GB/s", "Host memory", "60 GB/s",
             "Link to the GPU Not measured there is no driver; install one",
             "Throughput by block and depth", "64 KiB block", "300 µs p99 447 µs",
             "Allocators", "plain 30,000", "Hit rate by cache size % estimate", "limit 400 MiB",
@@ -218,7 +219,7 @@ class SeveralRuns(Report):
     def test_one_runner_gives_medians_and_ranges(self):
         for number, rate in enumerate((1000, 9000, 2000)):
             self.write(f"runs/{number}.json", results(disk(rate), out=str(number)))
-        self.assert_order(self.page("runs").text, "Passed", "over 3 runs", "Disk 2,000 MB/s")
+        self.assert_order(self.page("runs").text, "Passed", "over 3 runs", "Disk 2.0 GB/s")
         entry = self.series("runs")["storage.depth throughput (depth=8)"]
         self.assertEqual((entry["value"], entry["range"]), (2000, "1000 to 9000"))
         self.assertEqual([(row["run"], row["value"]) for row in self.rows("runs")],
@@ -244,14 +245,14 @@ class SeveralRuns(Report):
         self.assert_failed("fleet")
         page = self.page("fleet")
         self.assert_order(page.text, "1 of 4 runners failed, over 5 runs", "FAILED p", "slow",
-                          "Passed a", "1,000", "Passed b", "3,000", "Passed p (2)")
+                          "Passed a", "Disk 1.0 GB/s", "Passed b", "Disk 3.0 GB/s", "Passed p (2)")
         self.assertEqual([link["href"] for link in page.all("a")],
                          ["#" + section["id"] for section in page.all("section")])
         self.assertEqual({name.split(":")[0]: entry["value"]
                           for name, entry in self.series("fleet").items()},
                          {"a": 1000, "b": 3000, "p": 5, "p (2)": 7})
         self.assertRegex(self.report("fleet", format="markdown"),
-                         r"\| p \| \*\*FAILED\*\* \|.*\n\| a \| passed \|.* 1,000 MB/s")
+                         r"\| p \| \*\*FAILED\*\* \|.*\n\| a \| passed \|.* 1.0 GB/s")
 
 
 class NothingUnseen(Report):

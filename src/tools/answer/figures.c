@@ -25,11 +25,15 @@ const struct mck_metric *mck_next_metric(const struct mck_case_result *result, c
 const struct mck_metric *mck_metric_beside(const struct mck_case_result *result, const char *name,
 					   const struct mck_metric *metric)
 {
-	const struct mck_metric *found = mck_next_metric(result, name, NULL);
+	const struct mck_metric *first = NULL;
 
-	while (found && metric && !mck_params_include(&found->params, &metric->params))
-		found = mck_next_metric(result, name, found);
-	return found;
+	for (const struct mck_metric *each = NULL; (each = mck_next_metric(result, name, each));) {
+		if (!metric || mck_params_equal(&each->params, &metric->params))
+			return each;
+		if (!first && mck_params_include(&each->params, &metric->params))
+			first = each;
+	}
+	return first;
 }
 
 const struct mck_metric *mck_highest_metric(const struct mck_case_result *result, const char *name)

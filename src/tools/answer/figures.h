@@ -11,7 +11,10 @@ const struct mck_metric *mck_next_metric(const struct mck_case_result *result, c
 					 const struct mck_metric *previous);
 /* Returns the one of that name with the highest value, or NULL. @result may be NULL. */
 const struct mck_metric *mck_highest_metric(const struct mck_case_result *result, const char *name);
-/* The first of that name with the params of @metric, or NULL. @result and @metric may be NULL. */
+/*
+ * Returns the first of that name with just the params of @metric, or else with those and more, or
+ * NULL. @result and @metric may be NULL.
+ */
 const struct mck_metric *mck_metric_beside(const struct mck_case_result *result, const char *name,
 					   const struct mck_metric *metric);
 

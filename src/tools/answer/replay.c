@@ -3,26 +3,51 @@
 #include "tools/answer/answers.h"
 #include "tools/answer/leads.h"
 
-/* Of several cache sizes, the first leads. A rate that rests on one token is no ceiling. */
+/* A rate that rests on one token is no ceiling. */
+static bool is_ceiling(const struct mck_case_result *replay, const struct mck_metric *rate)
+{
+	const struct mck_metric *tokens = mck_metric_beside(replay, "tokens", rate);
+
+	return rate && (!tokens || tokens->value >= 2);
+}
+
+/* Of several rates, the first leads. */
 static const struct mck_metric *find_ceiling(const struct mck_case_result *replay)
 {
 	const struct mck_metric *rate = mck_next_metric(replay, "tokens_per_s", NULL);
-	const struct mck_metric *tokens = mck_metric_beside(replay, "tokens", rate);
 
-	return tokens && tokens->value < 2 ? NULL : rate;
+	return is_ceiling(replay, rate) ? rate : NULL;
+}
+
+static struct mck_text name_drives(const struct mck_metric *ceiling)
+{
+	const char *drive = mck_param_of(ceiling, "drive");
+
+	if (strcmp(drive, "all") == 0)
+		return mck_text_of(" from all drives together");
+	return drive[0] ? mck_text_of(" from drive %s alone", drive) : (struct mck_text){ "" };
 }
 
 static struct mck_text terms_of(const struct mck_metric *ceiling)
 {
-	return mck_text_of("at most%s%s", ceiling->holds_for ? ", " : "",
+	return mck_text_of("at most%s%s%s", name_drives(ceiling).text, ceiling->holds_for ? ", " : "",
 			   ceiling->holds_for ? ceiling->holds_for : "");
 }
 
-static void remark_on_ceiling(struct mck_brief *brief, const struct mck_metric *ceiling)
+/* These differ from the leading ceiling only in their cache or their drives. */
+static void remark_on_further_ceilings(struct mck_brief *brief)
 {
-	if (ceiling && ceiling != brief->metric)
-		mck_brief_remark(brief, "%s %s", mck_amount_text(mck_amount_of(ceiling)).text,
-				 terms_of(ceiling).text);
+	for (const struct mck_metric *rate = brief->metric;
+	     (rate = mck_next_metric(brief->source, "tokens_per_s", rate));) {
+		const struct mck_param *cache = mck_params_find(&rate->params, "cache_bytes");
+		const struct mck_metric *hits = mck_metric_beside(brief->source, "hit_rate", rate);
+
+		if (!cache || !is_ceiling(brief->source, rate))
+			continue;
+		mck_brief_remark(brief, "%s%s with %s of cache%s", mck_amount_text(mck_amount_of(rate)).text,
+				 name_drives(rate).text, mck_param_text(cache).text,
+				 hits && hits->value >= 100 ? ", which never misses" : "");
+	}
 }
 
 /* Each cache size has a note on its bottleneck, and the first is the leading ceiling's. */
@@ -75,10 +100,10 @@ static void sum_up(struct mck_brief *brief)
 	mck_lead_with(brief, leading, find_ceiling(leading));
 	brief->words = terms_of(brief->metric);
 	quote_first_bottleneck(brief);
-	for (const struct mck_metric *rate = NULL;
-	     leading == direct && (rate = mck_next_metric(direct, "tokens_per_s", rate));)
-		remark_on_ceiling(brief, rate);
-	remark_on_ceiling(brief, find_ceiling(mapped));
+	remark_on_further_ceilings(brief);
+	if (leading != mapped && find_ceiling(mapped))
+		mck_brief_remark(brief, "%s %s", mck_amount_text(mck_amount_of(find_ceiling(mapped))).text,
+				 terms_of(find_ceiling(mapped)).text);
 	mck_brief_quote_topic(brief, direct, MCK_TOPIC_ADVICE);
 	mck_remark_on_disk(brief);
 }
