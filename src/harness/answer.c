@@ -65,8 +65,8 @@ void mck_brief_remark(struct mck_brief *brief, const char *format, ...)
 void mck_brief_quote(struct mck_brief *brief, const struct mck_note *note)
 {
 	mck_brief_add(brief, &(struct mck_remark){ .topic = note->topic,
-						.text = mck_text_of("%s", note->text),
-						.is_note = true });
+						   .text = mck_text_of("%s", note->text),
+						   .needs_scope = note->topic != MCK_TOPIC_NONE });
 }
 
 void mck_brief_quote_topic(struct mck_brief *brief, const struct mck_case_result *result,

@@ -12,8 +12,11 @@ enum { MCK_MAX_REMARKS = 24 };
 struct mck_remark {
 	enum mck_topic topic;
 	struct mck_text text;
-	/* A case wrote it. Where runs are merged, it is therefore of one run only. */
-	bool is_note;
+	/*
+	 * Where runs are merged, a note is of one run only, and must say so. Plain notes need not,
+	 * since the first of them says it for all.
+	 */
+	bool needs_scope;
 };
 
 /* "6.0" and "GB/s". Both may be empty. */

@@ -41,7 +41,9 @@ static void describe_suites(struct own_suites *own, const struct mck_test *tests
 			own->list[suite_count] = &own->suites[suite_count];
 			suite_count++;
 		}
-		*next++ = (struct mck_case){ .id = test->id, .summary = test->summary, .test = test->test };
+		*next++ = (struct mck_case){ .id = test->id,
+					     .summary = test->summary,
+					     .test = test->test };
 	}
 }
 
@@ -66,7 +68,8 @@ static int check_tests(const struct mck_test *tests, size_t count, struct mck_er
 static void print_help(const char *program, const struct mck_test *tests, size_t count)
 {
 	printf("Usage: %s [SUITE|CASE]... [--model PATH] [--store PATH] [--profile FILE]\n"
-	       "       [--require NAME,...] [--out FOLDER] [--stall-seconds N] [--verbose] [--tap]\n"
+	       "       [--require NAME,...] [--out FOLDER] [--stall-seconds N] [--verbose] "
+	       "[--tap]\n"
 	       "The options are those of moecheck run.\n\nCases:\n",
 	       program);
 	for (size_t i = 0; i < count; i++)

@@ -170,8 +170,8 @@ static int run_cases(const struct mck_inputs *inputs, struct mck_case_watcher wa
 	return 0;
 }
 
-int mck_runner_run(const struct mck_inputs *inputs, struct mck_case_watcher watcher, struct mck_arena *arena,
-		   struct mck_results *results, struct mck_error *err)
+int mck_runner_run(const struct mck_inputs *inputs, struct mck_case_watcher watcher,
+		   struct mck_arena *arena, struct mck_results *results, struct mck_error *err)
 {
 	/* These would make Check drop cases without a word, or log them as it sees them. */
 	static const char *const check_variables[] = {

@@ -14,7 +14,7 @@ struct mck_case_watcher {
  * Builds the cases of @results in @arena, which must be shared.
  * Interrupts stay blocked afterwards, until mck_watchdog_release().
  */
-int mck_runner_run(const struct mck_inputs *inputs, struct mck_case_watcher watcher, struct mck_arena *arena,
-		   struct mck_results *results, struct mck_error *err);
+int mck_runner_run(const struct mck_inputs *inputs, struct mck_case_watcher watcher,
+		   struct mck_arena *arena, struct mck_results *results, struct mck_error *err);
 
 #endif

@@ -141,7 +141,8 @@ int mck_select(struct mck_selection *selection, mck_suites suites, const struct 
 				selection->items[selection->count++] =
 					(struct mck_selected_case){ .suite = *suite,
 								    .entry = entry,
-.is_named_alone = !suite_is_wanted };
+								    .is_named_alone =
+									    !suite_is_wanted };
 		}
 	}
 	MCK_TRY(add_requirements(selection, suites, err));

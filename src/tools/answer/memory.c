@@ -12,7 +12,8 @@ static const struct mck_lead LEADS[] = {
 static bool are_rivals(const struct mck_metric *a, const struct mck_metric *b)
 {
 	return mck_have_same_param(a, b, "quant") && mck_have_same_param(a, b, "numa_node") &&
-	       mck_have_same_param(a, b, "cpu_node") && !mck_have_same_param(a, b, "bank_allocator");
+	       mck_have_same_param(a, b, "cpu_node") &&
+	       !mck_have_same_param(a, b, "bank_allocator");
 }
 
 /* A difference counts only if the ranges of the two figures do not overlap. */

@@ -36,7 +36,8 @@ static void sum_up(struct mck_brief *brief)
 	mck_brief_remark(brief, "%s", plan.disk.text);
 	mck_brief_remark(brief, "%s", plan.memory.text);
 	if (plan.best_change.text[0])
-		mck_brief_add(brief, &(struct mck_remark){ MCK_TOPIC_ADVICE, .text = plan.best_change });
+		mck_brief_add(brief,
+			      &(struct mck_remark){ MCK_TOPIC_ADVICE, .text = plan.best_change });
 	if (plan.routing.text[0])
 		mck_brief_remark(brief, "%s", plan.routing.text);
 }

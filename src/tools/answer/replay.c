@@ -30,7 +30,8 @@ static struct mck_text name_drives(const struct mck_metric *ceiling)
 
 static struct mck_text terms_of(const struct mck_metric *ceiling)
 {
-	return mck_text_of("at most%s%s%s", name_drives(ceiling).text, ceiling->holds_for ? ", " : "",
+	return mck_text_of("at most%s%s%s", name_drives(ceiling).text,
+			   ceiling->holds_for ? ", " : "",
 			   ceiling->holds_for ? ceiling->holds_for : "");
 }
 
@@ -44,8 +45,9 @@ static void remark_on_further_ceilings(struct mck_brief *brief)
 
 		if (!cache || !is_ceiling(brief->source, rate))
 			continue;
-		mck_brief_remark(brief, "%s%s with %s of cache%s", mck_amount_text(mck_amount_of(rate)).text,
-				 name_drives(rate).text, mck_param_text(cache).text,
+		mck_brief_remark(brief, "%s%s with %s of cache%s",
+				 mck_amount_text(mck_amount_of(rate)).text, name_drives(rate).text,
+				 mck_param_text(cache).text,
 				 hits && hits->value >= 100 ? ", which never misses" : "");
 	}
 }
@@ -71,15 +73,17 @@ static void tell_hit_rate(struct mck_brief *brief)
 
 	for (const struct mck_metric *rate = first; rate && count < MCK_MAX_LIST;
 	     rate = mck_next_metric(cache, "hit_rate", rate))
-		if (mck_have_same_param(rate, first, "policy") && mck_have_same_param(rate, first, "phase"))
+		if (mck_have_same_param(rate, first, "policy") &&
+		    mck_have_same_param(rate, first, "phase"))
 			by_size[count++] = rate;
 	if (count == 0)
 		return;
 	brief->title = "Cache";
 	brief->figure.number = mck_text_of("%s%%", mck_figure_text(by_size[count / 2]).text);
-	brief->words = mck_text_of("of experts hit in a simulated cache (%s)%s",
-				   mck_params_label(&by_size[count / 2]->params).text,
-				   first->basis == MCK_BASIS_ESTIMATED ? ", with uniform routing" : "");
+	brief->words =
+		mck_text_of("of experts hit in a simulated cache (%s)%s",
+			    mck_params_label(&by_size[count / 2]->params).text,
+			    first->basis == MCK_BASIS_ESTIMATED ? ", with uniform routing" : "");
 }
 
 static void sum_up(struct mck_brief *brief)
@@ -102,7 +106,8 @@ static void sum_up(struct mck_brief *brief)
 	quote_first_bottleneck(brief);
 	remark_on_further_ceilings(brief);
 	if (leading != mapped && find_ceiling(mapped))
-		mck_brief_remark(brief, "%s %s", mck_amount_text(mck_amount_of(find_ceiling(mapped))).text,
+		mck_brief_remark(brief, "%s %s",
+				 mck_amount_text(mck_amount_of(find_ceiling(mapped))).text,
 				 terms_of(find_ceiling(mapped)).text);
 	mck_brief_quote_topic(brief, direct, MCK_TOPIC_ADVICE);
 	mck_remark_on_disk(brief);

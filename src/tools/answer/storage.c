@@ -14,12 +14,15 @@ static const struct mck_lead LEADS[] = {
 	{ 0 },
 };
 
-static const struct mck_metric *best_of_drive(const struct mck_case_result *result, const char *drive)
+static const struct mck_metric *best_of_drive(const struct mck_case_result *result,
+					      const char *drive)
 {
 	const struct mck_metric *best = NULL;
 
-	for (const struct mck_metric *rate = NULL; (rate = mck_next_metric(result, "throughput", rate));)
-		if (strcmp(mck_param_of(rate, "drive"), drive) == 0 && (!best || rate->value > best->value))
+	for (const struct mck_metric *rate = NULL;
+	     (rate = mck_next_metric(result, "throughput", rate));)
+		if (strcmp(mck_param_of(rate, "drive"), drive) == 0 &&
+		    (!best || rate->value > best->value))
 			best = rate;
 	return best;
 }
@@ -35,7 +38,8 @@ static void tell_drives(struct mck_brief *brief)
 	if (!together)
 		return;
 	for (; (alone = best_of_drive(brief->source, mck_text_of("%zu", count + 1).text)); count++)
-		mck_text_add(&rates, "%s%s", count ? ", " : "", mck_amount_text(mck_amount_of(alone)).text);
+		mck_text_add(&rates, "%s%s", count ? ", " : "",
+			     mck_amount_text(mck_amount_of(alone)).text);
 	mck_lead_with(brief, brief->source, together);
 	mck_text_add(&brief->words, " from %zu drives together", count);
 	mck_brief_remark(brief, "each drive alone: %s", rates.text);
@@ -57,7 +61,8 @@ static void tell_how(struct mck_brief *brief)
 	if (engine)
 		mck_text_add(&brief->words, ", with %s", engine->text);
 	if (depth)
-		mck_text_add(&brief->words, " at depth %s%s", depth->text, mck_params_find(params, "drive") ? " on each" : "");
+		mck_text_add(&brief->words, " at depth %s%s", depth->text,
+			     mck_params_find(params, "drive") ? " on each" : "");
 	if (threads)
 		mck_text_add(&brief->words, " on %s thread%s", threads->text,
 			     strcmp(threads->text, "1") == 0 ? "" : "s");

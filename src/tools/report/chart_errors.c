@@ -89,7 +89,8 @@ void mck_draw_error_map(const struct mck_error_map *map, FILE *out)
 	const size_t height = mck_min(MOST_HEIGHT, map->row_count * LARGEST_CELL);
 
 	mck_html(out,
-		 "<div class='scroll map'><svg viewBox='0 0 %zu %zu' role='img' aria-label='Error by layer and expert'>\n",
+		 "<div class='scroll map'><svg viewBox='0 0 %zu %zu' role='img' aria-label='Error "
+		 "by layer and expert'>\n",
 		 (size_t)LEFT + WIDTH + 10, TOP + height);
 	draw_labels(map, columns, (double)width / (double)columns,
 		    (double)height / (double)map->row_count, out);

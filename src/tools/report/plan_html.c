@@ -4,7 +4,9 @@
 
 static void write_table(const struct mck_plan_answer *answer, FILE *out)
 {
-	mck_html(out, "<p class='soft group'>%s</p><div class='scroll'><table class='plan'><tr><th>Memory</th>",
+	mck_html(out,
+		 "<p class='soft group'>%s</p><div class='scroll'><table "
+		 "class='plan'><tr><th>Memory</th>",
 		 MCK_PLAN_CAPTION);
 	for (size_t engine = 0; engine < MCK_PLAN_ENGINES; engine++)
 		mck_html(out, "<th>%s</th>", mck_plan_engine_titles[engine]);
@@ -14,8 +16,8 @@ static void write_table(const struct mck_plan_answer *answer, FILE *out)
 
 		mck_html(out, "<tr><td>%s</td>", row->label.text);
 		for (size_t engine = 0; engine < MCK_PLAN_ENGINES; engine++)
-			mck_html(out, "<td>%s <small>%s</small></td>", row->cells[engine].figure.text,
-				 row->cells[engine].limit.text);
+			mck_html(out, "<td>%s <small>%s</small></td>",
+				 row->cells[engine].figure.text, row->cells[engine].limit.text);
 		mck_html(out, "</tr>\n");
 	}
 	mck_html(out, "</table></div>\n");

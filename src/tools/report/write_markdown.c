@@ -88,7 +88,8 @@ static struct mck_text cell_of(const struct mck_brief *brief)
 		return mck_text_of("%s%sfailed", figure.text, figure.text[0] ? ", " : "");
 	if (brief->status == MCK_STATUS_SKIP)
 		return mck_text_of("not measured");
-	/* A figure under another title, such as a network's rate, must not pass for the column's. */
+	/* A figure under another title, such as a network's rate, must not pass for the column's.
+	 */
 	if (figure.text[0] && brief->answer && brief->title != brief->answer->title)
 		return mck_text_of("%s: %s", brief->title, figure.text);
 	return figure.text[0] ? figure : mck_text_of("passed");
@@ -134,7 +135,7 @@ static void write_answer(const struct mck_brief *brief, const char *scope, FILE 
 		fprintf(out, "  - %s%s",
 			remark->topic == MCK_TOPIC_BOTTLENECK ? "**Bottleneck:** "
 							      : mck_topic_headings[remark->topic],
-			remark->is_note ? scope : "");
+			remark->needs_scope ? scope : "");
 		write_text("", remark->text.text, "\n", out);
 	}
 	if (brief->remarks_left_out > 0)
