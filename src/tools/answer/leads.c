@@ -7,6 +7,13 @@ const struct mck_case_result *mck_passed_case(const struct mck_brief *brief, con
 	return result && result->status == MCK_STATUS_PASS ? result : NULL;
 }
 
+bool mck_passed_in_run(const struct mck_brief *brief, const char *id)
+{
+	const struct mck_case_result *result = mck_find_case(brief->results, id);
+
+	return result && result->status == MCK_STATUS_PASS;
+}
+
 void mck_lead_with(struct mck_brief *brief, const struct mck_case_result *source,
 		   const struct mck_metric *metric)
 {
@@ -40,10 +47,8 @@ void mck_remark_on_disk(struct mck_brief *brief)
 
 void mck_remark_if_synthetic(struct mck_brief *brief)
 {
-	const struct mck_case_result *identity = mck_find_case(brief->results, "verify.identity");
-
 	if (cJSON_IsTrue(mck_json_get(brief->results->run, "synthetic")) &&
-	    !(identity && identity->status == MCK_STATUS_PASS))
+	    !mck_passed_in_run(brief, "verify.identity"))
 		mck_brief_remark(brief,
 				 "the model is synthetic; name yours with --model and --store");
 }

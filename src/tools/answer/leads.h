@@ -13,6 +13,8 @@ struct mck_lead {
 
 /* Returns NULL unless the brief has that case, and it passed. */
 const struct mck_case_result *mck_passed_case(const struct mck_brief *brief, const char *id);
+/* Whether that case passed, be it the brief's or another's. */
+bool mck_passed_in_run(const struct mck_brief *brief, const char *id);
 
 void mck_lead_with(struct mck_brief *brief, const struct mck_case_result *source,
 		   const struct mck_metric *metric);

@@ -33,8 +33,8 @@ static void write_words(const struct mck_brief *brief, const char *scope, FILE *
 	     remark < brief->remarks + brief->remark_count; remark++)
 		if (remark->topic != MCK_TOPIC_BOTTLENECK && remark->topic != MCK_TOPIC_ADVICE)
 			mck_html(out, "<p class='soft remark'>%s%s%s</p>",
-				 remark->needs_scope ? scope : "", mck_topic_headings[remark->topic],
-				 remark->text.text);
+				 remark->needs_scope ? scope : "",
+				 mck_topic_headings[remark->topic], remark->text.text);
 	if (brief->remarks_left_out > 0)
 		mck_html(out, "<p class='soft remark'>and %zu more, under each case</p>",
 			 brief->remarks_left_out);
