@@ -25,6 +25,30 @@ int mck_cpus_allowed(uint64_t node, cpu_set_t *cpus, struct mck_error *err)
 	return 0;
 }
 
+int mck_cpus_nearby(cpu_set_t *cpus, struct mck_error *err)
+{
+	const int node = numa_node_of_cpu(sched_getcpu());
+
+	return mck_cpus_allowed(node < 0 ? MCK_ANY_NODE : (uint64_t)node, cpus, err);
+}
+
+int mck_thread_start_on(pthread_t *thread, size_t core, void *(*run)(void *), void *argument,
+			struct mck_error *err)
+{
+	pthread_attr_t attributes;
+	cpu_set_t only;
+
+	CPU_ZERO(&only);
+	CPU_SET(core, &only);
+	pthread_attr_init(&attributes);
+	pthread_attr_setaffinity_np(&attributes, sizeof(only), &only);
+	const int code = pthread_create(thread, &attributes, run, argument);
+
+	pthread_attr_destroy(&attributes);
+	errno = code;
+	return code ? mck_fail_errno(err, "cannot start a thread on core %zu", core) : 0;
+}
+
 uint64_t mck_cpus_cache_bytes(const cpu_set_t *cpus)
 {
 	/* A cache goes by the first core that shares it. */

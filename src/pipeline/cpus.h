@@ -2,6 +2,7 @@
 #ifndef MCK_PIPELINE_CPUS_H
 #define MCK_PIPELINE_CPUS_H
 
+#include <pthread.h>
 #include <sched.h>
 
 #include "base/error.h"
@@ -10,8 +11,14 @@
 
 /* Those of @node, or all. */
 int mck_cpus_allowed(uint64_t node, cpu_set_t *cpus, struct mck_error *err);
+/* Gives those on the NUMA node that this thread is running on now. */
+int mck_cpus_nearby(cpu_set_t *cpus, struct mck_error *err);
 /* Their last-level caches, added up; 0 if sysfs does not say. */
 uint64_t mck_cpus_cache_bytes(const cpu_set_t *cpus);
+
+/* Starts a thread that runs on @core alone. */
+int mck_thread_start_on(pthread_t *thread, size_t core, void *(*run)(void *), void *argument,
+			struct mck_error *err);
 
 /* Lists up to @most nodes whose memory this process may use, and returns how many. */
 size_t mck_numa_nodes(uint64_t *nodes, size_t most);

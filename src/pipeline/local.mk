@@ -21,6 +21,8 @@ libcommand_a_SOURCES += \
 	src/pipeline/packer.h \
 	src/pipeline/packer_native.c \
 	src/pipeline/packer_picchio.c \
+	src/pipeline/parallel.c \
+	src/pipeline/parallel.h \
 	src/pipeline/pipeline.c \
 	src/pipeline/pipeline.h \
 	src/pipeline/proved_run.c \

@@ -138,8 +138,8 @@ static uint64_t room_for_cache(void)
 	}
 	mck_limits_read(&limits);
 	if (mck_cache_room(sizes, limits.available_bytes, &room, &err) < 0)
-		mck_test_note("warning: %s; the figures take them to be in RAM all the same",
-			      err.message);
+		mck_note_on(MCK_TOPIC_WARNING,
+			    "%s; the figures take them to be in RAM all the same", err.message);
 	/* Free memory wanders, so it is rounded down by up to 6%, and one machine's runs mostly
 	 * agree. */
 	while (room / unit >= 32)
@@ -147,15 +147,28 @@ static uint64_t room_for_cache(void)
 	return mck_round_down(room, unit);
 }
 
-/* Returns --cache-sizes, or else the one size that there is room and use for. */
-static struct mck_numbers sizes_to_replay(void)
+/*
+ * Returns --cache-sizes, or else the one size that there is room and use for. A model that fits
+ * this machine would show nothing of streaming, so unless the user set a limit, @decode gets less
+ * memory.
+ */
+static struct mck_numbers sizes_to_replay(struct mck_decode *decode)
 {
-	const uint64_t all_bytes = mck_require_routing()->expert_sizes->total_bytes;
+	const struct mck_expert_sizes *sizes = mck_require_routing()->expert_sizes;
 
 	if (options.cache_sizes.count > 0)
 		return options.cache_sizes;
-	return (struct mck_numbers){ .count = 1,
-				     .values = { mck_min(room_for_cache(), all_bytes) } };
+	uint64_t cache_bytes = mck_min(room_for_cache(), sizes->total_bytes);
+
+	if (!mck_memory_limit && cache_bytes == sizes->total_bytes) {
+		decode->chosen_memory_bytes = mck_streaming_memory(sizes);
+		cache_bytes = decode->chosen_memory_bytes - sizes->dense_bytes;
+		mck_test_note(
+			"the whole model fits in this machine's memory, so it was replayed in %s, "
+			"where it must stream; choose another size with --memory-limit",
+			mck_size_text(decode->chosen_memory_bytes).text);
+	}
+	return (struct mck_numbers){ .count = 1, .values = { cache_bytes } };
 }
 
 /* Fills in all that does not depend on the cache, the rate of RAM included. */
@@ -292,6 +305,8 @@ static void record_decode(const struct mck_decode *decode, struct mck_params par
 {
 	mck_params_text(&params, "policy", options.policies.items[0]);
 	mck_params_number(&params, "cache_bytes", decode->read_plan->simulation.cache_bytes);
+	if (decode->chosen_memory_bytes > 0)
+		mck_params_number(&params, "memory_bytes", decode->chosen_memory_bytes);
 	mck_params_text(&params, "engine", decode->io.engine->name);
 	mck_params_text(&params, "bank_allocator", decode->bank_plan.allocator->name);
 	mck_params_source(&params, &decode->proof);
@@ -377,8 +392,8 @@ static void find_smallest_cache(const struct mck_decode *prepared)
 
 START_TEST(decode)
 {
-	const struct mck_decode prepared = prepare_decode();
-	const struct mck_numbers sizes = sizes_to_replay();
+	struct mck_decode prepared = prepare_decode();
+	const struct mck_numbers sizes = sizes_to_replay(&prepared);
 
 	for (size_t i = 0; i < sizes.count; i++) {
 		struct mck_read_plan plan = plan_reads(sizes.values[i]);
@@ -533,9 +548,9 @@ static const struct mck_case cases[] = {
 static const struct mck_setting settings[] = {
 	{ "cache-sizes", "SIZE,...", MCK_SETTING_SIZES, &options.cache_sizes,
 	  .help = "Expert caches to replay with; 0 is none. Default: from 1% of the experts to all "
-		  "for replay.cache, and --memory-limit or the available memory, less the dense "
-		  "weights, for "
-		  "replay.decode.",
+		  "for replay.cache. For replay.decode, --memory-limit or the available memory, "
+		  "less the dense weights; "
+		  "a model that fits with no limit gets about a quarter of its size.",
 	  .max = MCK_MOST_BYTES },
 	{ "policies", NULL, MCK_SETTING_CHOICES, &options.policies,
 	  .help = "Eviction policies. replay.decode uses the first.",

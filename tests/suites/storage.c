@@ -70,9 +70,10 @@ static void note_drift(const struct mck_series *series, const char *where)
 		heat = mck_text_of("; the drive went from %.0f to %.0f C", series->celsius_before,
 				   series->celsius_after);
 	if (mck_series_drifted(series))
-		mck_test_note("drift: the first cell%s, repeated at the end, moved by %+.0f%% "
-			      "(throttling, or a busy neighbour?)%s",
-			      where, mck_series_drift(series), heat.text);
+		mck_note_on(MCK_TOPIC_WARNING,
+			    "drift: the first cell%s, repeated at the end, moved by %+.0f%% "
+			    "(throttling, or a busy neighbour?)%s",
+			    where, mck_series_drift(series), heat.text);
 	else
 		mck_test_note("%s: the first cell%s, repeated at the end, moved by %+.0f%%%s",
 			      fabs(mck_series_drift(series)) > MCK_DRIFT_PERCENT
@@ -146,7 +147,7 @@ static struct mck_workload prepare_sample(enum mck_sample_source source, enum mc
 			    mck_plural(sample.unit_count), inputs->synthetic ? "synthetic " : "",
 			    inputs->store && source == MCK_PREFER_STORE ? "store" : "checkpoint");
 
-	mck_prepare_workload(&sample, what.text, cache);
+	mck_prepare_sample(&sample, what.text, cache);
 	return sample;
 }
 
@@ -461,5 +462,6 @@ const struct mck_suite mck_storage_suite = {
 	.params = params,
 	.settings = MCK_SETTING_TABLES(mck_io_settings, mck_sample_settings, settings,
 				       mck_scratch_settings),
+	.shared_size = sizeof(struct mck_sample_findings),
 	.open = open_suite,
 };

@@ -73,13 +73,21 @@ const struct mck_file *mck_require_scratch_file(void)
 	return file;
 }
 
-void mck_prepare_workload(struct mck_workload *workload, const char *what, enum mck_cache_use cache)
+static void require_honest_files(const struct mck_workload *workload, const char *what,
+				 enum mck_cache_use cache)
 {
 	struct mck_error err;
 
 	if (what)
 		mck_note_device(what, &workload->files);
 	mck_must(mck_cell_check_files(workload, cache, mck_settings.allow_busy, &err), &err);
+}
+
+void mck_prepare_workload(struct mck_workload *workload, const char *what, enum mck_cache_use cache)
+{
+	struct mck_error err;
+
+	require_honest_files(workload, what, cache);
 	mck_must(mck_workload_learn_expected(workload, mck_progress(), &err), &err);
 }
 
@@ -100,4 +108,30 @@ struct mck_workload mck_choose_sample(enum mck_sample_source source)
 	if (workload.read_count == 0)
 		mck_test_not_applicable("there is nothing to read: the experts are empty");
 	return workload;
+}
+
+static void learn_sample(void *block)
+{
+	struct mck_sample_findings *findings = block;
+	struct mck_workload sample = mck_choose_sample(MCK_PREFER_STORE);
+
+	if (sample.range_count <= MCK_MAX_LEARNED_RANGES) {
+		findings->code =
+			mck_workload_learn_expected(&sample, mck_progress(), &findings->err);
+		mck_workload_remember(&sample, &findings->learned);
+	}
+	mck_workload_free(&sample);
+}
+
+void mck_prepare_sample(struct mck_workload *sample, const char *what, enum mck_cache_use cache)
+{
+	struct mck_error err;
+
+	require_honest_files(sample, what, cache);
+
+	const struct mck_sample_findings *findings = mck_once(learn_sample);
+
+	mck_must(findings->code, &findings->err);
+	if (!mck_workload_recall(sample, &findings->learned))
+		mck_must(mck_workload_learn_expected(sample, mck_progress(), &err), &err);
 }

@@ -34,4 +34,14 @@ enum mck_sample_source { MCK_PREFER_STORE, MCK_FROM_CHECKPOINT };
 /* Returns the seeded sample of experts, which the caller frees. */
 struct mck_workload mck_choose_sample(enum mck_sample_source source);
 
+/* This is the block that the storage cases share: see mck_once(). */
+struct mck_sample_findings {
+	int code;
+	struct mck_error err;
+	struct mck_learned learned;
+};
+
+/* Does for such a sample what mck_prepare_workload() does, but learns its bytes once in a run. */
+void mck_prepare_sample(struct mck_workload *sample, const char *what, enum mck_cache_use cache);
+
 #endif

@@ -25,4 +25,5 @@ libcommand_a_SOURCES += \
 	src/bench/disk/sweep.h \
 	src/bench/disk/workload.c \
 	src/bench/disk/workload.h \
-	src/bench/disk/workload_batch.c
+	src/bench/disk/workload_batch.c \
+	src/bench/disk/workload_learn.c

@@ -1,8 +1,6 @@
 #include "bench/disk/workload.h"
 
-#include "pipeline/bank.h"
 #include "pipeline/batch.h"
-#include "support/hasher.h"
 #include "support/random.h"
 
 enum { DEFAULT_SAMPLE = 384, MOST_SPANS = 32 };
@@ -216,61 +214,6 @@ int mck_workload_sequential(struct mck_workload *workload, const struct mck_map 
 	}
 	mck_files_sort_unique(&workload->files);
 	return 0;
-}
-
-static int learn_ranges(struct mck_workload *workload, uint8_t *bytes, struct mck_hasher *hasher,
-			struct mck_progress *progress, struct mck_error *err)
-{
-	uint64_t hashed = 0;
-
-	for (size_t i = 0; i < workload->range_count; i++) {
-		struct mck_expectation *wanted = &workload->ranges[i];
-		const uint64_t length = wanted->range.length;
-		const uint64_t edge = mck_min(length, MCK_EDGE_BYTES);
-
-		if (wanted->reference.file)
-			MCK_TRY(mck_file_read(wanted->reference, bytes, err));
-		else
-			mck_random_fill(workload->stream_seed, wanted->reference.offset, bytes,
-					length);
-		wanted->hash = mck_xxh3(bytes, length);
-		memcpy(wanted->head, bytes, edge);
-		memcpy(wanted->tail, bytes + length - edge, edge);
-		mck_progress_add(progress, length);
-		if (workload->hash == MCK_HASH_NONE)
-			continue;
-		if (hashed == 0)
-			mck_hasher_start(hasher, workload->hash);
-		mck_hasher_add(hasher, bytes, length);
-		hashed = (hashed + length) % wanted->expert->length;
-		if (hashed == 0 && mck_hasher_finish(hasher) != wanted->expert->hash)
-			return mck_fail(err, -EBADMSG, "%s, in %s, does not match its stored hash",
-					mck_expert_label(workload->map, wanted->expert).text,
-					wanted->range.file->path);
-	}
-	return 0;
-}
-
-int mck_workload_learn_expected(struct mck_workload *workload, struct mck_progress *progress,
-				struct mck_error *err)
-{
-	struct mck_hasher hasher;
-	struct mck_bank bank = { 0 };
-	uint64_t total = 0;
-
-	for (size_t i = 0; i < workload->range_count; i++)
-		total += workload->ranges[i].range.length;
-	mck_progress_start(progress, "learning the right bytes", total);
-
-	int code = mck_hasher_open(&hasher, err);
-
-	if (code == 0)
-		code = mck_bank_open(&bank, mck_max(workload->batch_bytes, 1), true, err);
-	if (code == 0)
-		code = learn_ranges(workload, bank.bytes, &hasher, progress, err);
-	mck_bank_close(&bank);
-	mck_hasher_close(&hasher);
-	return code;
 }
 
 void mck_workload_free(struct mck_workload *workload)

@@ -11,6 +11,13 @@
 #define MCK_CHUNK_BYTES (16 * MCK_MIB)
 enum { MCK_EDGE_BYTES = 8 };
 
+/* An untimed pass checks a range's hash, and a timed one only its first and last bytes. */
+struct mck_right_bytes {
+	uint64_t hash;
+	uint8_t head[MCK_EDGE_BYTES];
+	uint8_t tail[MCK_EDGE_BYTES];
+};
+
 struct mck_expectation {
 	struct mck_range range;
 	/* The right bytes are here or, if it has no file, in the workload's random stream. */
@@ -18,10 +25,7 @@ struct mck_expectation {
 	/* Messages name these two. Both are NULL for a plain block. */
 	const struct mck_expert *expert;
 	const struct mck_part *part;
-	/* An untimed pass checks the hash, and a timed one only the first and last bytes. */
-	uint64_t hash;
-	uint8_t head[MCK_EDGE_BYTES];
-	uint8_t tail[MCK_EDGE_BYTES];
+	struct mck_right_bytes right;
 };
 
 /* Ranges that are submitted together. */
@@ -92,6 +96,21 @@ int mck_workload_sequential(struct mck_workload *workload, const struct mck_map 
 /* Learns the right bytes from the references, by plain reads that bypass the pipeline. */
 int mck_workload_learn_expected(struct mck_workload *workload, struct mck_progress *progress,
 				struct mck_error *err);
+
+enum { MCK_MAX_LEARNED_RANGES = 65536 };
+
+/* This holds what one workload learned, in a form that one case can pass on to the next. */
+struct mck_learned {
+	size_t count;
+	struct {
+		struct mck_range reference;
+		struct mck_right_bytes right;
+	} items[MCK_MAX_LEARNED_RANGES];
+};
+
+void mck_workload_remember(const struct mck_workload *workload, struct mck_learned *learned);
+/* It is false, and @workload must learn for itself, unless their references are all the same. */
+bool mck_workload_recall(struct mck_workload *workload, const struct mck_learned *learned);
 
 void mck_workload_free(struct mck_workload *workload);
 

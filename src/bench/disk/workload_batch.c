@@ -40,9 +40,9 @@ static bool is_right(const struct mck_expectation *wanted, const uint8_t *bytes,
 	const uint64_t edge = mck_min(length, MCK_EDGE_BYTES);
 
 	if (!edges_only)
-		return mck_xxh3(bytes, length) == wanted->hash;
-	return memcmp(bytes, wanted->head, edge) == 0 &&
-	       memcmp(bytes + length - edge, wanted->tail, edge) == 0;
+		return mck_xxh3(bytes, length) == wanted->right.hash;
+	return memcmp(bytes, wanted->right.head, edge) == 0 &&
+	       memcmp(bytes + length - edge, wanted->right.tail, edge) == 0;
 }
 
 static int fail_wrong(const struct mck_workload *workload, const struct mck_expectation *wanted,
@@ -72,9 +72,9 @@ int mck_workload_check(const struct mck_workload *workload, const struct mck_bat
 	for (size_t i = 0; i < batch->span_count; i++) {
 		const uint64_t length = wanted[i].range.length;
 
-		batch->spans[i].bytes[0] = (uint8_t)~wanted[i].head[0];
+		batch->spans[i].bytes[0] = (uint8_t)~wanted[i].right.head[0];
 		batch->spans[i].bytes[length - 1] =
-			(uint8_t)~wanted[i].tail[mck_min(length, MCK_EDGE_BYTES) - 1];
+			(uint8_t)~wanted[i].right.tail[mck_min(length, MCK_EDGE_BYTES) - 1];
 		bytes += length;
 	}
 	mck_progress_add(progress, bytes);

@@ -27,7 +27,7 @@ static int take_span(struct session *session, const struct mck_expectation *want
 		     const uint8_t *bytes, struct mck_error *err)
 {
 	struct mck_roundtrip *trip = session->trip;
-	const bool from_disk = mck_xxh3(bytes, wanted->range.length) == wanted->hash;
+	const bool from_disk = mck_xxh3(bytes, wanted->range.length) == wanted->right.hash;
 	const int code = from_disk ? mck_gpu_buffer_round_trip(&session->buffer, bytes,
 							       wanted->range.length, err)
 				   : mck_fail(err, -EIO, "wrong bytes came from the disk");

@@ -84,22 +84,6 @@ static void *read_segments(void *argument)
 	return NULL;
 }
 
-static int start_on(struct worker *worker, size_t cpu, struct mck_error *err)
-{
-	pthread_attr_t attributes;
-	cpu_set_t only;
-
-	CPU_ZERO(&only);
-	CPU_SET(cpu, &only);
-	pthread_attr_init(&attributes);
-	pthread_attr_setaffinity_np(&attributes, sizeof(only), &only);
-	const int code = pthread_create(&worker->thread, &attributes, read_segments, worker);
-
-	pthread_attr_destroy(&attributes);
-	errno = code;
-	return code ? mck_fail_errno(err, "cannot start a thread on core %zu", cpu) : 0;
-}
-
 struct gather_job {
 	struct mck_scatter scatter;
 	const cpu_set_t *cpus;
@@ -124,7 +108,8 @@ static int time_gather(void *context, const struct mck_bank_pass *pass, struct m
 		if (!CPU_ISSET(cpu, job->cpus))
 			continue;
 		workers[count].queue = &queue;
-		code = start_on(&workers[count], cpu, err);
+		code = mck_thread_start_on(&workers[count].thread, cpu, read_segments,
+					   &workers[count], err);
 		count += code == 0;
 	}
 	while (queue.ready < count)

@@ -192,17 +192,18 @@ void mck_note_routing(void)
 	if (mck_chosen_like())
 		mck_test_note("%s", mck_like_describe(&like).text);
 	if (comment_like_rows > 0)
-		mck_test_note("the trace has %" PRIu64
-			      " line%s starting with # that had a row's numbers, and so "
-			      "counted as %s; take out any that is a comment",
-			      comment_like_rows, mck_plural(comment_like_rows),
-			      comment_like_rows == 1 ? "a row" : "rows");
+		mck_note_on(MCK_TOPIC_WARNING,
+			    "the trace has %" PRIu64
+			    " line%s starting with # that had a row's numbers, and so "
+			    "counted as %s; take out any that is a comment",
+			    comment_like_rows, mck_plural(comment_like_rows),
+			    comment_like_rows == 1 ? "a row" : "rows");
 	if (routed_layers() < model_layers())
-		mck_test_note(
-			"warning: %s only %zu of the %zu MoE layers, so a real token costs more",
-			routed_layers() < sizes.layer_count ? "the trace routes"
-							    : "the store or --layers has",
-			routed_layers(), model_layers());
+		mck_note_on(MCK_TOPIC_WARNING,
+			    "%s only %zu of the %zu MoE layers, so a real token costs more",
+			    routed_layers() < sizes.layer_count ? "the trace routes"
+								: "the store or --layers has",
+			    routed_layers(), model_layers());
 	if (routing.uniform)
 		mck_test_note("real routing favours some experts, and so hits more often; give a "
 			      "--trace, which moecheck-trace records");

@@ -28,6 +28,8 @@ struct mck_decode {
 	/* The MB/s of RAM. There will be one round for each of its samples. */
 	struct mck_samples memory_rates;
 	double compute_ms;
+	/* This is the memory that the cache was sized for, if moecheck chose that; else it is 0. */
+	uint64_t chosen_memory_bytes;
 	struct mck_progress *progress;
 
 	/* Results, with one sample for each round. */

@@ -21,3 +21,12 @@ struct mck_decode mck_prepare_decode(void)
 				    .memory_rates = rates.by_variant[0],
 				    .progress = mck_progress() };
 }
+
+uint64_t mck_streaming_memory(const struct mck_expert_sizes *sizes)
+{
+	uint64_t unit = 1;
+
+	while (2 * unit <= sizes->total_bytes / 4)
+		unit *= 2;
+	return mck_round_up(sizes->dense_bytes + sizes->total_bytes / 8, unit);
+}

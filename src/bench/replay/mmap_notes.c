@@ -59,7 +59,7 @@ void mck_note_mapped(const struct mck_forecast_job *job, const struct mck_foreca
 	if (forecast->is_scaled)
 		note_scaling(job, forecast);
 	if (forecast->is_rough)
-		mck_test_note("warning: %s", MCK_ROUGH_ESTIMATE_WARNING);
+		mck_note_on(MCK_TOPIC_WARNING, "%s", MCK_ROUGH_ESTIMATE_WARNING);
 	mck_test_note("the files started out of the page cache, and a cgroup kept them to %s of it",
 		      mck_size_text(forecast->peak_cached_bytes).text);
 	mck_test_note("the weights had the whole limit; a real engine's context and buffers take "
