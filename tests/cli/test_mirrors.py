@@ -90,7 +90,7 @@ class NoFigure(MirrorTest):
 
     def assert_both_fail(self, mirror, saying):
         cases = self.cases(*DEPTH, "replay.decode", *PAIR, "--mirror", mirror,
-                           "--cache-sizes", 0, status=1)
+                           "--allocators", "pin-after-fill-huge", status=1)
         self.assertEqual(len(cases), 2)
         for case in cases.values():
             self.assert_case(case, "fail", saying)

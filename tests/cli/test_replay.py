@@ -267,7 +267,7 @@ class Decode(ReplayTest):
     def test_hits_and_dense_weights_still_cross_ram(self):
         self.write("dense.csv", f"# dense_bytes={5 * MIB} expert_bytes={MIB}\nphase,step,layer,expert\n" + "".join(
             f"{min(step, 1)},{step},{layer},{expert}\n" for step, layer, expert in rows([route(3)[0]] * 20)))
-        case = self.decode("--trace", "dense.csv")
+        case = self.decode("--trace", "dense.csv", "--memory-limit", "1G")
         self.assertEqual(value(case, "bytes_per_token"), 0)
         self.assertAlmostEqual(value(case, "tokens_per_s") * (12 + 5) * MIB
                                / (value(case, "memory_throughput") * 1e6), 1, delta=0.01)
@@ -278,6 +278,20 @@ class Decode(ReplayTest):
         self.assertTrue(metrics(self.decode(*words, "29M"), "tokens_per_s", cache_bytes=24 * MIB))
         self.assertIn("do not fit in 4 MiB", self.decode(*words, "4M", status=2)["reason"])
         self.refused("run", "replay.decode", *words, "28M", "--cache-sizes", "24M", saying="do not fit")
+
+    def test_a_model_that_fits_is_replayed_in_a_memory_that_it_does_not_fit(self):
+        self.write("dense.csv", f"# dense_bytes={5 * MIB}\n" + as_csv(route(3), MIB))
+        case = self.decode("--trace", "dense.csv")
+        (rate,) = metrics(case, "tokens_per_s", memory_bytes=16 * MIB, cache_bytes=11 * MIB)
+        self.assertGreater(case["proof"]["drive_bytes"], 0)
+        self.assertIn("in 16 MiB of memory", rate["holds_for"])
+        self.assertIn("the whole model fits in this machine's memory, so it was replayed in 16 MiB",
+                      " ".join(case["notes"]))
+
+    def test_a_limit_that_holds_the_whole_model_is_obeyed(self):
+        case = self.decode("--trace", "t.csv", "--memory-limit", "1G")
+        (rate,) = metrics(case, "tokens_per_s", cache_bytes=4 * 13 * MIB)
+        self.assertNotIn("memory_bytes", rate["params"])
 
     def test_a_limit_with_no_server_is_the_replays(self):
         cases = self.cases("run", "replay.decode", "serve", *SMALL, "--trace", "t.csv", "--memory-limit", "1G")

@@ -242,7 +242,7 @@ static const struct {
 } CASES[] = {
 	{ "storage.depth", "--depths 2" },
 	{ "storage.depth", "--depths 2 --engine pread" },
-	{ "replay.decode", "--cache-sizes 0 --tokens 4" },
+	{ "replay.decode", "--cache-sizes 0 --tokens 4 --allocators pin-after-fill-huge" },
 };
 
 static const cJSON *run_case(int row, int status, const char *verdict, const char *words)

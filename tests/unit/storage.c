@@ -7,7 +7,9 @@
 #include "base/text.h"
 #include "bench/disk/scratch.h"
 #include "bench/disk/sweep.h"
+#include "bench/replay/decode_steps.h"
 #include "pipeline/choice.h"
+#include "pipeline/parallel.h"
 #include "suites/suites.h"
 #include "support/random.h"
 #include "unit/fake_machine.h"
@@ -504,6 +506,106 @@ START_TEST(drift_is_over_a_tenth_and_beyond_the_spread)
 }
 END_TEST
 
+START_TEST(bytes_are_recalled_only_for_the_same_references)
+{
+	static struct mck_learned learned;
+	struct mck_cell cell = plain_cell(&mck_engine_pread, 1);
+
+	prepare_blocks(BLOCKS);
+	mck_workload_remember(&workload, &learned);
+	mck_workload_free(&workload);
+	T_OK(mck_workload_random_blocks(&workload, &file, SEED, BLOCK, BLOCKS, &t_err));
+	T_FAILS(measure(&cell), "wrong bytes");
+	ck_assert(mck_workload_recall(&workload, &learned));
+	T_OK(measure(&cell));
+	workload.ranges[BLOCKS - 1].reference.offset ^= BLOCK;
+	ck_assert(!mck_workload_recall(&workload, &learned));
+	workload.range_count--;
+	ck_assert(!mck_workload_recall(&workload, &learned));
+}
+END_TEST
+
+START_TEST(the_right_bytes_are_those_at_any_offset_with_or_without_direct_reads)
+{
+	static uint8_t bytes[BLOCKS * BLOCK - 5];
+	struct mck_part parts[BLOCKS];
+	struct mck_expert experts[BLOCKS];
+	const struct mck_map map = { .experts = experts, .expert_count = BLOCKS };
+	const struct mck_scope everything = { 0 };
+	uint64_t state = 1;
+
+	write_file(sizeof(bytes));
+	mck_random_fill(SEED, 0, bytes, sizeof(bytes));
+	file.direct_fd = _i ? -1 : file.direct_fd;
+	for (size_t i = 0; i < BLOCKS; i++) {
+		const uint64_t offset = mck_random_below(&state, sizeof(bytes));
+		const uint64_t rest = sizeof(bytes) - offset;
+
+		parts[i].range =
+			(struct mck_range){ &file, offset,
+					    i % 2 ? rest : 1 + mck_random_below(&state, rest) };
+		experts[i] = (struct mck_expert){ .parts = &parts[i], .part_count = 1 };
+	}
+	T_OK(mck_workload_experts(
+		&workload, &(struct mck_expert_sample){ .model = &map, .scope = &everything },
+		&t_err));
+	T_OK(mck_workload_learn_expected(&workload, NULL, &t_err));
+	ck_assert_uint_eq(workload.range_count, BLOCKS);
+	for (const struct mck_expectation *each = workload.ranges; each < workload.ranges + BLOCKS;
+	     each++)
+		ck_assert_uint_eq(each->right.hash,
+				  mck_xxh3(bytes + each->range.offset, each->range.length));
+	mck_workload_free(&workload);
+}
+END_TEST
+
+enum { JOBS = 200 };
+static atomic_size_t runs_of_job[JOBS];
+
+/* Every job from number *@context on fails. */
+static int count_job(void *context, size_t thread, size_t index, struct mck_error *err)
+{
+	(void)thread;
+	runs_of_job[index]++;
+	return index < *(const size_t *)context ? 0 : mck_fail(err, -EIO, "job %zu.", index);
+}
+
+START_TEST(parallel_jobs_run_once_and_the_earliest_failure_is_reported)
+{
+	static const size_t thread_counts[] = { 0, 1, MCK_MAX_THREADS };
+	size_t first_to_fail = JOBS;
+	struct mck_parallel work = { .job_count = JOBS,
+				     .thread_count = thread_counts[_i],
+				     .context = &first_to_fail,
+				     .job = count_job };
+
+	T_OK(mck_cpus_nearby(&work.cpus, &t_err));
+	T_OK(mck_parallel_run(&work, &t_err));
+	for (size_t i = 0; i < JOBS; i++)
+		ck_assert_uint_eq(runs_of_job[i], 1);
+	first_to_fail = 17;
+	T_FAILS(mck_parallel_run(&work, &t_err), "job 17.");
+	ck_assert_uint_eq(runs_of_job[JOBS - 1], 1);
+}
+END_TEST
+
+START_TEST(the_streaming_memory_holds_an_eighth_to_three_eighths_of_the_experts)
+{
+	uint64_t state = 1;
+
+	for (size_t round = 0; round < 1000; round++) {
+		const struct mck_expert_sizes sizes = {
+			.total_bytes =
+				8 * (1 + mck_random_below(&state, UINT64_C(1) << round % 40)),
+			.dense_bytes = mck_random_below(&state, 64 * MCK_GIB)
+		};
+		const uint64_t cache = mck_streaming_memory(&sizes) - sizes.dense_bytes;
+
+		ck_assert(8 * cache >= sizes.total_bytes && 8 * cache <= 3 * sizes.total_bytes);
+	}
+}
+END_TEST
+
 static const struct mck_case *shipped;
 
 START_TEST(shipped_case_on_the_faulty_engine)
@@ -574,6 +676,10 @@ const struct t_test t_tests[] = {
 	{ &buffers_stay_within_a_quarter_of_the_memory, 1 },
 	{ &advice_is_the_least_in_flight_within_95_percent, 1 },
 	{ &drift_is_over_a_tenth_and_beyond_the_spread, 1 },
+	{ &bytes_are_recalled_only_for_the_same_references, 1 },
+	{ &the_right_bytes_are_those_at_any_offset_with_or_without_direct_reads, 2 },
+	{ &parallel_jobs_run_once_and_the_earliest_failure_is_reported, 3 },
+	{ &the_streaming_memory_holds_an_eighth_to_three_eighths_of_the_experts, 1 },
 	{ &each_shipped_case_fails_on_a_lying_engine, MCK_COUNT(CASES) },
 	{ 0 },
 };
