@@ -109,10 +109,11 @@ static struct claim claim_hashes(const struct mck_brief *brief)
 	struct claim claim = { .subject = counted(experts, "expert") };
 
 	if (experts > 0)
-		claim.words = mck_text_of(
-			"match%s the store's own hashes%s", experts == 1 ? "es" : "",
-			mck_passed_in_run(brief, "verify.identity") ? ""
-								  : "; no checkpoint was compared");
+		claim.words =
+			mck_text_of("match%s the store's own hashes%s", experts == 1 ? "es" : "",
+				    mck_passed_in_run(brief, "verify.identity")
+					    ? ""
+					    : "; no checkpoint was compared");
 	return claim;
 }
 
