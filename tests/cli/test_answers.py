@@ -63,6 +63,19 @@ class Verify(RunTest):
             self.assertIn("\n- ".join([f"FAIL {each['id']} {each['reason']}", *each["notes"]]), said)
         self.assertNotIn("PASS", said)
 
+    def test_only_the_merge_of_parts_reads_as_a_pass(self):
+        for number in 1, 2:
+            part = ("verify", "model", "store", "--part", f"{number}/2", "--out", number)
+            lines = short(self, *part)
+            self.assertEqual(lines[0], f"PART verify only part {number} of 2: no fault in its share")
+            self.assertIn("moecheck merge gives the verdict", lines[-1])
+            self.assertNotRegex("\n".join(lines) + self.moecheck(*part).stdout, "PASS|passed")
+            self.assertIn(f"ok 1 - verify.identity (only part {number} of 2)", self.moecheck(*part, "--tap").stdout)
+            page = Page((self.dir / f"{number}/report.html").read_text()).text.split("Every case")[0]
+            self.assertIn(f"moecheck: Only part {number} of 2", page)
+            self.assertNotRegex(page, "[Pp]assed|FAILED|byte for byte")
+        self.assertEqual(short(self, "merge", 1, 2)[0], "PASS verify 48 experts match byte for byte")
+
     def test_verbose_changes_the_console_alone(self):
         def run(*words):
             output = self.moecheck("verify", "store", *words, env=SHORT).stdout
@@ -163,6 +176,11 @@ class FromResults(RunTest):
             metric("throughput", rate, drive=drive, depth=2) for drive, rate in (("all", 800), (1, 900), (2, 100))))),
             ["Disk: 800 MB/s for experts from 2 drives together at depth 2 on each",
              "each drive alone: 900 MB/s, 100 MB/s"])
+
+    def test_verified_mirrors_are_counted(self):
+        self.assertEqual(self.answer(case("verify.identity", metric("experts", 48, "count"), *(
+            metric("experts", 48, "count", mirror=number) for number in (1, 2)))),
+            ["Weights: 48 experts match byte for byte, in the store and in 2 mirrors"])
 
     def test_allocators_differ_only_beyond_their_ranges(self):
         def gather(plain):
