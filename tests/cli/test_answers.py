@@ -178,9 +178,12 @@ class FromResults(RunTest):
              "each drive alone: 900 MB/s, 100 MB/s"])
 
     def test_verified_mirrors_are_counted(self):
-        self.assertEqual(self.answer(case("verify.identity", metric("experts", 48, "count"), *(
-            metric("experts", 48, "count", mirror=number) for number in (1, 2)))),
-            ["Weights: 48 experts match byte for byte, in the store and in 2 mirrors"])
+        own = metric("experts", 48, "count")
+        mirrors = [metric("experts", 48, "count", mirror=number) for number in (1, 2)]
+        self.assertEqual(self.answer(case("verify.identity", own, *mirrors), run={"settings": {"store": "s"}}),
+                         ["Weights: 48 experts match byte for byte, in the store and in 2 mirrors"])
+        self.assertEqual(self.answer(case("verify.identity", *mirrors)),
+                         ["Weights: 48 experts match byte for byte, in 2 mirrors"])
 
     def test_allocators_differ_only_beyond_their_ranges(self):
         def gather(plain):

@@ -56,7 +56,8 @@ static struct claim claim_bytes(const struct mck_brief *brief)
 	if (setting(brief, "command"))
 		mck_text_add(&claim.words, ", as %s reads them", setting(brief, "command"));
 	if (mirrors > 0)
-		mck_text_add(&claim.words, ", in the store and in %zu mirror%s", mirrors,
+		mck_text_add(&claim.words, ", in %s%zu mirror%s",
+			     setting(brief, "store") ? "the store and in " : "", mirrors,
 			     mck_plural(mirrors));
 	return claim;
 }

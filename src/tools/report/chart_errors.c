@@ -89,8 +89,7 @@ void mck_draw_error_map(const struct mck_error_map *map, FILE *out)
 	const size_t height = mck_min(MOST_HEIGHT, map->row_count * LARGEST_CELL);
 
 	mck_html(out,
-		 "<div class='scroll map'><svg viewBox='0 0 %zu %zu' role='img' aria-label='Error "
-		 "by layer and expert'>\n",
+		 "<svg viewBox='0 0 %zu %zu' role='img' aria-label='Error by layer and expert'>\n",
 		 (size_t)LEFT + WIDTH + 10, TOP + height);
 	draw_labels(map, columns, (double)width / (double)columns,
 		    (double)height / (double)map->row_count, out);
@@ -101,6 +100,6 @@ void mck_draw_error_map(const struct mck_error_map *map, FILE *out)
 	for (const char *cell = MCK_CELLS; *cell; cell++)
 		if (*cell != MCK_CELL_ABSENT)
 			draw_cells(map, *cell, out);
-	mck_html(out, "</svg></svg></div>\n");
+	mck_html(out, "</svg></svg>\n");
 	draw_legend(map, out);
 }

@@ -74,7 +74,6 @@ const char mck_html_style[] =
 	"th{color:var(--soft);font-weight:600}\n"
 	".plan th,.plan td{white-space:normal;overflow-wrap:normal;padding:3px 6px 3px 14px}"
 	".plan :is(th,td):first-child{padding-left:0}.plan small{display:block}\n"
-	".map>svg{min-width:760px}\n"
 	".facts th,.facts td{text-align:left;vertical-align:top}.facts td{white-space:normal}\n"
 	".runner{margin-top:40px;border-top:2px solid var(--rule)}.runner>.name{font-size:24px}\n"
 	"footer{margin-top:24px}\n";
