@@ -4,7 +4,11 @@
 
 #include "base/sampler.h"
 #include "base/size.h"
+#include "pipeline/parallel.h"
 #include "support/mapping.h"
+
+/* A thread is not worth starting for less. */
+#define LEAST_BYTES_PER_THREAD (16 * MCK_MIB)
 
 const struct mck_allocator mck_allocators[] = {
 	{ "pin-after-fill", MCK_BACKING_SHARED, true },
@@ -99,12 +103,53 @@ static int pin(struct mck_bank *bank, struct mck_error *err)
 	return code < 0 ? fail_to_pin(bank, code, err) : 0;
 }
 
-/* So that no page fault lands in a timing. */
-static void touch(void *context, const struct mck_bank *bank)
+struct filling {
+	const struct mck_bank *bank;
+	mck_piece_fn *fill;
+	void *context;
+};
+
+static int fill_piece(void *context, size_t thread, size_t piece, struct mck_error *err)
+{
+	const struct filling *filling = context;
+	const uint64_t offset = piece * MCK_HUGE_PAGE;
+
+	(void)thread;
+	(void)err;
+	filling->fill(filling->context, filling->bank->bytes + offset, offset);
+	return 0;
+}
+
+/*
+ * A page comes from the node of the core that touches it first. So only this node's cores fill, and
+ * the bank lies where the calling thread would have put it.
+ */
+void mck_bank_fill_pieces(const struct mck_bank *bank, mck_piece_fn *fill, void *context)
+{
+	const uint64_t most_threads = mck_min(bank->size / LEAST_BYTES_PER_THREAD, MCK_MAX_THREADS);
+	struct filling filling = { bank, fill, context };
+	struct mck_parallel work = { .job_count = bank->size / MCK_HUGE_PAGE,
+				     .context = &filling,
+				     .job = fill_piece };
+	struct mck_error ignored;
+
+	if (most_threads > 1 && mck_cpus_nearby(&work.cpus, &ignored) == 0)
+		work.thread_count = mck_min((uint64_t)CPU_COUNT(&work.cpus), most_threads);
+	mck_parallel_run(&work, &ignored);
+}
+
+static void touch_piece(void *context, uint8_t *bytes, uint64_t offset)
 {
 	(void)context;
-	for (uint64_t at = 0; at < bank->size; at += MCK_BLOCK)
-		bank->bytes[at] = 0;
+	(void)offset;
+	for (uint64_t at = 0; at < MCK_HUGE_PAGE; at += MCK_BLOCK)
+		bytes[at] = 0;
+}
+
+/* Every page is touched now, so that no page fault lands in a timing. */
+static void touch(void *context, const struct mck_bank *bank)
+{
+	mck_bank_fill_pieces(bank, touch_piece, context);
 }
 
 static int take_steps(struct mck_bank *bank, mck_fill_fn *fill, void *context,

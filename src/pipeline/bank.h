@@ -66,6 +66,11 @@ struct mck_bank {
 /* Must write to every page. */
 typedef void mck_fill_fn(void *context, const struct mck_bank *bank);
 
+/* Fills the MCK_HUGE_PAGE bytes at @bytes, which lie at @offset in their bank. */
+typedef void mck_piece_fn(void *context, uint8_t *bytes, uint64_t offset);
+/* Calls @fill for each piece of @bank, on several cores at once if the bank is large. */
+void mck_bank_fill_pieces(const struct mck_bank *bank, mck_piece_fn *fill, void *context);
+
 /*
  * Allocates, fills and pins. With no @fill, the bank holds zeros. A failure leaves nothing.
  * MCK_UNPROVEN if the plan names a node, and the bank is not shown to be there.

@@ -52,10 +52,11 @@ static size_t start_workers(struct worker *workers, const struct mck_parallel *w
 int mck_parallel_run(const struct mck_parallel *work, struct mck_error *err)
 {
 	struct worker workers[MCK_MAX_THREADS];
+	const size_t count = mck_max(work->thread_count, 1);
 	const struct worker *failed = NULL;
 	atomic_size_t next_job = 0;
 
-	for (size_t i = 0; i < MCK_MAX_THREADS; i++)
+	for (size_t i = 0; i < count; i++)
 		workers[i] = (struct worker){ .work = work, .next_job = &next_job, .number = i };
 
 	const size_t started = start_workers(workers, work);
@@ -64,7 +65,7 @@ int mck_parallel_run(const struct mck_parallel *work, struct mck_error *err)
 		take_jobs(&workers[0]);
 	for (size_t i = 0; i < started; i++)
 		pthread_join(workers[i].thread, NULL);
-	for (const struct worker *worker = workers; worker < workers + MCK_MAX_THREADS; worker++)
+	for (const struct worker *worker = workers; worker < workers + count; worker++)
 		if (worker->code < 0 && (!failed || worker->last_job < failed->last_job))
 			failed = worker;
 	if (!failed)

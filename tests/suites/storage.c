@@ -10,6 +10,7 @@
 #include "bench/disk/sweep.h"
 #include "harness/out_folder.h"
 #include "io/output.h"
+#include "machine/cache.h"
 #include "pipeline/choice.h"
 #include "suites/suites.h"
 #include "support/sampling.h"
@@ -151,6 +152,18 @@ static struct mck_workload prepare_sample(enum mck_sample_source source, enum mc
 	return sample;
 }
 
+/*
+ * Each later proof counts the files' cached pages, which is slow while there are many. Once
+ * storage.cold has run, those pages are only the ones that this run read, and so they may go.
+ */
+static void tidy_page_cache(const struct mck_files *files)
+{
+	if (!mck_selection_has(&mck_inputs()->selection, "storage.cold"))
+		return;
+	for (size_t i = 0; i < files->count; i++)
+		mck_cache_evict(files->items[i]->fd);
+}
+
 static void read_one_at_a_time(enum mck_cache_use cache)
 {
 	const struct mck_io io = mck_require_io();
@@ -163,6 +176,8 @@ static void read_one_at_a_time(enum mck_cache_use cache)
 		mck_test_note("the files' residency is not observable here, so "
 			      "the disk's own count is the only proof of eviction");
 	record_cell(&cell, NULL);
+	if (cache == MCK_READ_WARM)
+		tidy_page_cache(&sample.files);
 	mck_workload_free(&sample);
 }
 

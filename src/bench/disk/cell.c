@@ -154,10 +154,10 @@ static int run_pass(void *context, size_t number, bool timed, struct mck_error *
 	variant->timed = timed;
 	if (cell->cache == MCK_READ_COLD)
 		MCK_TRY(mck_proof_evict(&cell->workload->files, err));
+	if (!timed)
+		return mck_pipeline_run(variant->pipeline, &flow, &report, err);
 	MCK_TRY(mck_proof_run(variant->pipeline, &flow, &cell->workload->files, &proof, &report,
 			      err));
-	if (!timed)
-		return 0;
 	MCK_TRY(mck_proof_check_whole_reads(&report, err));
 	return keep_round(variant, proof, err);
 }

@@ -1,12 +1,12 @@
 #include "bench/disk/scratch.h"
 
 #include "base/size.h"
-#include "bench/disk/workload.h"
 #include "harness/console.h"
 #include "io/output.h"
 #include "pipeline/bank.h"
 #include "pipeline/choice.h"
 #include "pipeline/pack.h"
+#include "pipeline/parallel.h"
 #include "support/random.h"
 #include "synth/preset.h"
 #include "synth/synth.h"
@@ -24,23 +24,51 @@ const struct mck_setting mck_scratch_settings[] = {
 	{ 0 },
 };
 
+/* Threads take turns to wait for the drive, so it stays busy while they make more bytes. */
+enum { WRITING_THREADS = 4 };
+#define PIECE_BYTES (4 * MCK_MIB)
+
+struct scratch_writing {
+	const struct mck_output *output;
+	uint64_t size;
+	uint64_t seed;
+	struct mck_progress *progress;
+	/* Each thread has one piece of it. */
+	struct mck_bank bank;
+};
+
+static int write_piece(void *context, size_t thread, size_t piece, struct mck_error *err)
+{
+	const struct scratch_writing *writing = context;
+	uint8_t *bytes = writing->bank.bytes + thread * PIECE_BYTES;
+	const uint64_t at = piece * PIECE_BYTES;
+	const uint64_t length = mck_min(writing->size - at, PIECE_BYTES);
+
+	mck_random_fill(writing->seed, at, bytes, mck_round_up(length, MCK_BLOCK));
+	MCK_TRY(mck_output_write(writing->output, bytes, mck_round_up(length, MCK_BLOCK), at, err));
+	mck_progress_add(writing->progress, length);
+	return 0;
+}
+
 static int fill_output(struct mck_output *output, uint64_t size, uint64_t seed,
 		       struct mck_progress *progress, struct mck_error *err)
 {
-	struct mck_bank bank;
-	int code = 0;
+	struct scratch_writing writing = {
+		.output = output, .size = size, .seed = seed, .progress = progress
+	};
+	struct mck_parallel work = { .job_count = mck_divide_up(size, PIECE_BYTES),
+				     .context = &writing,
+				     .job = write_piece };
 
+	work.thread_count = mck_min(work.job_count, WRITING_THREADS);
+	MCK_TRY(mck_cpus_allowed(MCK_ANY_NODE, &work.cpus, err));
 	MCK_TRY(mck_output_reserve(output, size, err));
-	MCK_TRY(mck_bank_open(&bank, mck_min(size, MCK_CHUNK_BYTES), true, err));
+	MCK_TRY(mck_bank_open(&writing.bank, work.thread_count * PIECE_BYTES, true, err));
 	mck_progress_start(progress, "writing the scratch file", size);
-	for (uint64_t at = 0; code == 0 && at < size; at += bank.size) {
-		const uint64_t length = mck_round_up(mck_min(size - at, bank.size), MCK_BLOCK);
 
-		mck_random_fill(seed, at, bank.bytes, length);
-		code = mck_output_write(output, bank.bytes, length, at, err);
-		mck_progress_add(progress, mck_min(size - at, length));
-	}
-	mck_bank_close(&bank);
+	const int code = mck_parallel_run(&work, err);
+
+	mck_bank_close(&writing.bank);
 	return code < 0 ? code : mck_output_finish(output, size, err);
 }
 

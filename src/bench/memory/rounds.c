@@ -2,13 +2,9 @@
 
 #include "base/size.h"
 #include "pipeline/limits.h"
-#include "pipeline/parallel.h"
 #include "support/mapping.h"
 #include "support/random.h"
 #include "support/sampling.h"
-
-/* One thread fills this much at a time. It divides every bank's size. */
-#define FILL_STEP MCK_HUGE_PAGE
 
 struct session {
 	struct mck_bank_rounds *rounds;
@@ -16,39 +12,17 @@ struct session {
 	void *context;
 };
 
-struct filling {
-	const struct mck_bank_rounds *rounds;
-	const struct mck_bank *bank;
-};
-
-static int fill_step(void *context, size_t thread, size_t step, struct mck_error *err)
+static void fill_piece(void *context, uint8_t *bytes, uint64_t offset)
 {
-	const struct filling *filling = context;
-	const uint64_t at = step * FILL_STEP;
+	const struct mck_bank_rounds *rounds = context;
 
-	(void)thread;
-	(void)err;
-	mck_random_fill(filling->rounds->seed, at, filling->bank->bytes + at, FILL_STEP);
-	mck_progress_add(filling->rounds->progress, FILL_STEP);
-	return 0;
+	mck_random_fill(rounds->seed, offset, bytes, MCK_HUGE_PAGE);
+	mck_progress_add(rounds->progress, MCK_HUGE_PAGE);
 }
 
-/*
- * A page comes from the node of the core that touches it first. So only this node's cores fill, and
- * the bank lies where one thread would have put it.
- */
 static void fill(void *context, const struct mck_bank *bank)
 {
-	struct filling filling = { context, bank };
-	struct mck_parallel work = { .job_count = bank->size / FILL_STEP,
-				     .context = &filling,
-				     .job = fill_step };
-	struct mck_error ignored;
-
-	if (mck_cpus_nearby(&work.cpus, &ignored) == 0)
-		work.thread_count = mck_min((uint64_t)CPU_COUNT(&work.cpus), MCK_MAX_THREADS);
-	/* No step can fail. */
-	mck_parallel_run(&work, &ignored);
+	mck_bank_fill_pieces(bank, fill_piece, context);
 }
 
 void mck_rates_add(struct mck_rates *rates, const struct mck_bank_pass *pass, double mb_per_s)
