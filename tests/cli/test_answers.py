@@ -206,6 +206,7 @@ class FromResults(RunTest):
                  notes=["bottleneck: the disk", "bottleneck: RAM"]),
             case("replay.mmap", {**metric("tokens_per_s", 2, "tokens/s"), "holds_for": "for a mapped toy"})),
             ["Ceiling: ~9.8 tokens/s at most, for a toy", "Bottleneck: the disk",
+             "the whole model fits here, so it got less memory; choose with --memory-limit",
              "25 tokens/s with 8 MiB of cache, which never misses", "2 tokens/s at most, for a mapped toy"])
 
     def test_one_token_gives_no_ceiling(self):

@@ -104,6 +104,10 @@ static void sum_up(struct mck_brief *brief)
 	mck_lead_with(brief, leading, find_ceiling(leading));
 	brief->words = terms_of(brief->metric);
 	quote_first_bottleneck(brief);
+	/* replay.decode has this param only where it chose less memory than the machine has. */
+	if (leading == direct && mck_params_find(&brief->metric->params, "memory_bytes"))
+		mck_brief_remark(brief, "the whole model fits here, so it got less memory; choose "
+					"with --memory-limit");
 	remark_on_further_ceilings(brief);
 	if (leading != mapped && find_ceiling(mapped))
 		mck_brief_remark(brief, "%s %s",
