@@ -1,7 +1,7 @@
 #include "bench/replay/chosen_routing.h"
 #include "cli/command.h"
 #include "hub/cache.h"
-#include "tools/report/plan_answer.h"
+#include "tools/answer/plan_answer.h"
 #include "weights/checkpoint.h"
 
 /* On the hub --quant chooses among files. Anywhere else it asks for another model than the one
@@ -61,6 +61,7 @@ const struct mck_cli_command mck_cli_plan = {
 		   "memory allow, and what would help most. The model need not be here.",
 	.runs_cases = true,
 	.only_suite = "plan",
+	.main_settings = MCK_WORDS("memory", "quant", "trace", "dir", "plan-seconds", "out"),
 	.operand_settings = MCK_WORDS("LIKE"),
 	.least_operands = 1,
 	.most_operands = 1,

@@ -8,10 +8,21 @@ struct mck_pipeline_shape mck_workload_shape(const struct mck_workload *workload
 {
 	const bool queued = io.engine->asynchronous;
 
-	return (struct mck_pipeline_shape){ .lanes = queued ? 1 : depth,
+	return (struct mck_pipeline_shape){ .lanes = mck_workload_drives(workload) *
+						     (queued ? 1 : depth),
 					    .depth = queued ? depth : 1,
 					    .batch_bytes = workload->batch_bytes,
 					    .batch_spans = workload->batch_spans };
+}
+
+uint64_t mck_workload_read_bytes(const struct mck_workload *workload, size_t position)
+{
+	const struct mck_read *read = mck_workload_read(workload, position);
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < read->range_count; i++)
+		bytes += workload->ranges[read->first_range + i].range.length;
+	return bytes;
 }
 
 void mck_workload_fill(const struct mck_workload *workload, size_t position,
@@ -29,9 +40,9 @@ static bool is_right(const struct mck_expectation *wanted, const uint8_t *bytes,
 	const uint64_t edge = mck_min(length, MCK_EDGE_BYTES);
 
 	if (!edges_only)
-		return mck_xxh3(bytes, length) == wanted->hash;
-	return memcmp(bytes, wanted->head, edge) == 0 &&
-	       memcmp(bytes + length - edge, wanted->tail, edge) == 0;
+		return mck_xxh3(bytes, length) == wanted->right.hash;
+	return memcmp(bytes, wanted->right.head, edge) == 0 &&
+	       memcmp(bytes + length - edge, wanted->right.tail, edge) == 0;
 }
 
 static int fail_wrong(const struct mck_workload *workload, const struct mck_expectation *wanted,
@@ -43,7 +54,7 @@ static int fail_wrong(const struct mck_workload *workload, const struct mck_expe
 	if (wanted->expert)
 		mck_error_format(err, "%s, tensor %s: %s",
 				 mck_expert_label(workload->map, wanted->expert).text,
-				 wanted->tensor, err->message);
+				 wanted->part->tensor, err->message);
 	return -EBADMSG;
 }
 
@@ -61,9 +72,9 @@ int mck_workload_check(const struct mck_workload *workload, const struct mck_bat
 	for (size_t i = 0; i < batch->span_count; i++) {
 		const uint64_t length = wanted[i].range.length;
 
-		batch->spans[i].bytes[0] = (uint8_t)~wanted[i].head[0];
+		batch->spans[i].bytes[0] = (uint8_t)~wanted[i].right.head[0];
 		batch->spans[i].bytes[length - 1] =
-			(uint8_t)~wanted[i].tail[mck_min(length, MCK_EDGE_BYTES) - 1];
+			(uint8_t)~wanted[i].right.tail[mck_min(length, MCK_EDGE_BYTES) - 1];
 		bytes += length;
 	}
 	mck_progress_add(progress, bytes);

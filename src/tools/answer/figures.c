@@ -1,4 +1,4 @@
-#include "tools/report/figures.h"
+#include "tools/answer/figures.h"
 
 #include "base/text.h"
 
@@ -25,11 +25,38 @@ const struct mck_metric *mck_next_metric(const struct mck_case_result *result, c
 const struct mck_metric *mck_metric_beside(const struct mck_case_result *result, const char *name,
 					   const struct mck_metric *metric)
 {
-	const struct mck_metric *found = mck_next_metric(result, name, NULL);
+	const struct mck_metric *first = NULL;
 
-	while (found && metric && !mck_params_include(&found->params, &metric->params))
-		found = mck_next_metric(result, name, found);
-	return found;
+	for (const struct mck_metric *each = NULL; (each = mck_next_metric(result, name, each));) {
+		if (!metric || mck_params_equal(&each->params, &metric->params))
+			return each;
+		if (!first && mck_params_include(&each->params, &metric->params))
+			first = each;
+	}
+	return first;
+}
+
+const struct mck_metric *mck_highest_metric(const struct mck_case_result *result, const char *name)
+{
+	const struct mck_metric *best = NULL;
+
+	for (const struct mck_metric *metric = NULL;
+	     (metric = mck_next_metric(result, name, metric));)
+		if (!best || metric->value > best->value)
+			best = metric;
+	return best;
+}
+
+const char *mck_param_of(const struct mck_metric *metric, const char *name)
+{
+	const struct mck_param *param = mck_params_find(&metric->params, name);
+
+	return param ? param->text : "";
+}
+
+bool mck_have_same_param(const struct mck_metric *a, const struct mck_metric *b, const char *name)
+{
+	return strcmp(mck_param_of(a, name), mck_param_of(b, name)) == 0;
 }
 
 static bool needs_no_name(const char *name)
