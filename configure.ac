@@ -18,7 +18,10 @@ AC_PROG_RANLIB
 AC_PROG_AWK
 AC_PROG_LN_S
 AC_PATH_PROG([PYTHON], [python3])
-AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
+AC_ARG_VAR([EMULATOR], [in a cross build, the command that runs a built program, such as qemu-aarch64])
+AM_CONDITIONAL([CAN_RUN_PROGRAMS], [test "$cross_compiling" != yes || test -n "$EMULATOR"])
+AM_COND_IF([CAN_RUN_PROGRAMS], [],
+	[AC_MSG_WARN([without EMULATOR, a cross build has no manual page and no completion])])
 
 AC_SUBST([LIBRARY_REQUIRES],
 	['check >= 0.15 libcjson >= 1.7.13 libxxhash >= 0.8 libcrypto >= 1.1.1'])

@@ -28,6 +28,7 @@ class ManualPage(Test):
         for command in commands:
             usage, options = self.moecheck(command, "--help").stdout.split("\nOptions:")
             self.assertIn(squeezed(usage.removeprefix("Usage:")), page)
+            options = re.sub(r"\n\n\S.*:\n", "\n", options)
             for option in options.split("\n  --")[1:]:
                 self.assertRegex(page, f"--{re.escape(squeezed(option))}For([a-z]+,)*{command}[,.]")
 
