@@ -54,6 +54,24 @@ jobs:
           name: moecheck-bundle
           path: build/bundle
           overwrite: true
+      - run: ci/deb build/deb
+      - uses: actions/upload-artifact@v6
+        with:
+          name: moecheck-deb
+          path: build/deb
+          overwrite: true
+
+  action:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: ./
+        with:
+          model: fixtures/checkpoints/mixtral
+          store: fixtures/released/mixtral.store
 
   moecheck:
     needs: bundle
@@ -67,7 +85,7 @@ jobs:
 
   release:
     if: github.event_name == 'release'
-    needs: [test, moecheck]
+    needs: [test, action, moecheck]
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
@@ -77,8 +95,12 @@ jobs:
         with:
           name: moecheck-bundle
           path: bundle
+      - uses: actions/download-artifact@v7
+        with:
+          name: moecheck-deb
+          path: deb
       - env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
           TAG: ${{ github.event.release.tag_name }}
-        run: gh release upload "$TAG" bundle/* --clobber
+        run: gh release upload "$TAG" bundle/* deb/* --clobber
