@@ -1,6 +1,8 @@
 AM_CPPFLAGS = -I$(srcdir)/src -I$(srcdir)/tests $(DEPENDENCIES_CFLAGS) $(CURL_CFLAGS) $(CUDA_CFLAGS)
 # Position-independent, so that libmoecheck can go into an engine's shared library.
-AM_CFLAGS = -std=c11 -pthread -fPIC -fno-semantic-interposition $(WARNING_CFLAGS)
+# Where it can, as on Arm, clang would fuse a multiply and an add, and decode other last bits.
+AM_CFLAGS = -std=c11 -ffp-contract=off -pthread -fPIC -fno-semantic-interposition \
+	$(WARNING_CFLAGS)
 ARFLAGS = cr
 
 bin_PROGRAMS = moecheck
@@ -41,8 +43,8 @@ src/bench/gpu/runtime_cuda.$(OBJEXT): gather_ptx.h
 gather_ptx.h: src/bench/gpu/gather.ptx
 	$(AM_V_GEN)sed 's/.*/"&\\n"/' '$(srcdir)/src/bench/gpu/gather.ptx' >$@
 
-EXTRA_DIST = src/bench/gpu/gather.ptx .ci .clang-format .clang-tidy .github LICENSE README.md ci docs \
-	fixtures tests/cli tests/suites/shipped.test
+EXTRA_DIST = src/bench/gpu/gather.ptx .ci .clang-format .clang-tidy .github LICENSE README.md \
+	action.yml ci debian docs fixtures tests/cli tests/suites/shipped.test
 
 # Tests. Each unit test is a program; the unit tests' main() is in their support library.
 EXTRA_LIBRARIES = libsupport.a
