@@ -169,6 +169,7 @@ void mck_cli_zsh_tables(mck_suites suites)
 	puts("\t) ;;");
 	for (const struct mck_cli_command *const *command = mck_cli_commands; *command; command++)
 		put_zsh_command(*command, suites);
-	/* This file is the body of a function that zsh loads, so it ends by doing that one's work. */
+	/* This file is the body of a function that zsh loads, so it ends by doing that one's work.
+	 */
 	puts("\tesac\n}\n\n_moecheck \"$@\"");
 }
