@@ -3,20 +3,13 @@
 #include "cli/verify.h"
 
 const struct mck_cli_command *const mck_cli_commands[] = {
-	&mck_cli_run,
-	&mck_cli_verify,
-	&mck_cli_merge,
-	&mck_cli_pack,
-	&mck_cli_inspect,
-	&mck_cli_synth,
-	&mck_cli_plan,
-	&mck_cli_list,
-	&mck_cli_doctor,
-	&mck_cli_calibrate,
-	&mck_cli_compare,
-	&mck_cli_report,
-	&mck_cli_evidence,
-	NULL,
+	&mck_cli_run,      &mck_cli_verify,
+	&mck_cli_merge,    &mck_cli_pack,
+	&mck_cli_inspect,  &mck_cli_synth,
+	&mck_cli_plan,     &mck_cli_list,
+	&mck_cli_doctor,   &mck_cli_calibrate,
+	&mck_cli_compare,  &mck_cli_report,
+	&mck_cli_evidence, NULL,
 };
 
 struct mck_setting_set mck_cli_settings(const struct mck_cli_command *command, mck_suites suites)

@@ -15,7 +15,8 @@ static enum mck_exit merge(const struct mck_program *program)
 	struct mck_share *share = &mck_share_of_run;
 	struct mck_error err;
 
-	/* Any other refusal removes the earlier results there, which could pass for this verdict. */
+	/* Any other refusal removes the earlier results there, which could pass for this verdict.
+	 */
 	if (mck_folder_holds_part(mck_settings.out)) {
 		mck_say("--out: %s holds the results of a part; choose another folder",
 			mck_settings.out);
@@ -37,9 +38,10 @@ static enum mck_exit merge(const struct mck_program *program)
 const struct mck_cli_command mck_cli_merge = {
 	.name = "merge",
 	.arguments = "RESULTS... [--out FOLDER] [OPTION]...",
-	.summary = "Give the one verdict of the parts of verify --part. Each argument is a part's out "
-		   "folder, or a folder of them. It reads the headers of the inputs, where the "
-		   "parts had them or where --model and the like say.",
+	.summary =
+		"Give the one verdict of the parts of verify --part. Each argument is a part's out "
+		"folder, or a folder of them. It reads the headers of the inputs, where the "
+		"parts had them or where --model and the like say.",
 	.settings = settings,
 	.borrowed_settings =
 		MCK_WORDS("out", "model", "store", "converted", "mirror", "digests", "ggml",

@@ -13,8 +13,10 @@ static struct {
 /* The results say which part they are in a field of their own. */
 static const struct mck_setting settings[] = {
 	{ "part", "I/N|auto", MCK_SETTING_TEXT, &options.part,
-	  .help = "Check only the I-th of N even shares; moecheck merge then gives the verdict. auto "
-		  "takes I and N from Slurm or GitLab, and writes to part-I-of-N in the out folder.",
+	  .help = "Check only the I-th of N even shares; moecheck merge then gives the verdict. "
+		  "auto "
+		  "takes I and N from Slurm or GitLab, and writes to part-I-of-N in the out "
+		  "folder.",
 	  .is_private = true },
 	{ "job", "NAME", MCK_SETTING_TEXT, &options.job,
 	  .help = "What all the parts of this run are called, so that merge can refuse those of an "
@@ -65,9 +67,8 @@ static bool is_given(const char *setting)
 
 static struct mck_words choose_cases(void)
 {
-	const bool by_bytes =
-		mck_settings.store || mck_settings.mirrors.count > 0 ||
-		(mck_settings.reader && !is_given("float-reader"));
+	const bool by_bytes = mck_settings.store || mck_settings.mirrors.count > 0 ||
+			      (mck_settings.reader && !is_given("float-reader"));
 
 	if (by_bytes)
 		return (struct mck_words){ 1, { "verify" } };
@@ -98,21 +99,23 @@ static int choose_part(struct mck_share *share, struct mck_error *err)
 	MCK_TRY(mck_part_choose(options.part, &choice, err));
 	share->part = choice.part;
 	if (choice.is_automatic || !is_given("out")) {
-		const char *own = mck_arena_format(&mck_settings.arena, "%s/part-%" PRIu64 "-of-%" PRIu64,
-						   mck_settings.out, choice.part.number,
-						   choice.part.count);
+		const char *own =
+			mck_arena_format(&mck_settings.arena, "%s/part-%" PRIu64 "-of-%" PRIu64,
+					 mck_settings.out, choice.part.number, choice.part.count);
 
 		if (!own)
 			return mck_fail_memory(err);
 		mck_settings.out = own;
 	}
 	if (is_given("manifest"))
-		return mck_fail(err, -EINVAL,
-				"--manifest: a part cannot vouch for the store; give it to moecheck merge");
+		return mck_fail(
+			err, -EINVAL,
+			"--manifest: a part cannot vouch for the store; give it to moecheck merge");
 	if (is_given("float-reader"))
-		return mck_fail(err, -EINVAL,
-				"--float-reader: cannot run in parts, since each expert's answer is "
-				"held against its siblings'; split the work with --layers");
+		return mck_fail(
+			err, -EINVAL,
+			"--float-reader: cannot run in parts, since each expert's answer is "
+			"held against its siblings'; split the work with --layers");
 	MCK_TRY(mck_part_file_begin(share, options.job ? options.job : choice.job, err));
 	return mck_part_settings_save(share->heading, err);
 }
@@ -142,7 +145,8 @@ const struct mck_cli_command mck_cli_verify = {
 	.settings = settings,
 	.runs_cases = true,
 	.only_suite = "verify",
-	.main_settings = MCK_WORDS("converted", "digests", "layers", "manifest", "mirror", "part", "out", "verbose"),
+	.main_settings = MCK_WORDS("converted", "digests", "layers", "manifest", "mirror", "part",
+				   "out", "verbose"),
 	.operand_settings = MCK_WORDS("MODEL", "STORE"),
 	.after_dashes = MCK_DASHES_READER,
 	.most_operands = 2,

@@ -127,7 +127,8 @@ static bool is_name_of_output(const char *name)
 		if (strcmp(name, DOCUMENTS[i].name) == 0)
 			return true;
 	for (mck_suites suite = known_suites; suite && *suite; suite++)
-		for (const struct mck_suite_file *file = (*suite)->files; file && file->name; file++)
+		for (const struct mck_suite_file *file = (*suite)->files; file && file->name;
+		     file++)
 			if (strcmp(name, file->name) == 0)
 				return true;
 	return false;

@@ -45,7 +45,8 @@ struct mck_faults {
 	struct mck_findings *findings;
 	/* Where every place is listed, or NULL. */
 	const struct mck_destination *destination;
-	/* The faults of a mirror, counted from 1, go into the list of the store's. Close that first. */
+	/* The faults of a mirror, counted from 1, go into the list of the store's. Close that
+	 * first. */
 	size_t mirror;
 	struct mck_faults *of_store;
 

@@ -16,7 +16,8 @@ struct stamp {
 	/* It is the same for one path on one machine, and 0 where that means nothing. */
 	uint64_t place;
 	uint64_t size_and_mtime;
-	/* A writer can put mtime back, but not ctime. A new link, mode or owner also moves ctime. */
+	/* A writer can put mtime back, but not ctime. A new link, mode or owner also moves ctime.
+	 */
 	uint64_t ctime;
 	uint64_t attributes;
 };
@@ -100,7 +101,8 @@ static int mix_sample(uint64_t *hash, const struct mck_map *map, struct mck_erro
 			const uint64_t start = mck_round_down(at, MCK_BLOCK);
 			const uint64_t length = mck_min(MCK_BLOCK, file->size - start);
 
-			MCK_TRY(mck_file_read((struct mck_range){ file, start, length }, block, err));
+			MCK_TRY(mck_file_read((struct mck_range){ file, start, length }, block,
+					      err));
 			mix(hash, mck_xxh3(block, length));
 		}
 	}
@@ -116,7 +118,8 @@ static uint64_t identity_of(const struct mck_file *file)
 
 	if (statx(file->fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) == 0 &&
 	    status.stx_mask & STATX_BTIME)
-		mix_time(&hash, (struct timespec){ status.stx_btime.tv_sec, status.stx_btime.tv_nsec });
+		mix_time(&hash,
+			 (struct timespec){ status.stx_btime.tv_sec, status.stx_btime.tv_nsec });
 	else if (fstatvfs(file->fd, &filesystem) == 0)
 		mix(&hash, filesystem.f_fsid);
 	return hash;
@@ -156,7 +159,8 @@ static size_t file_count(const struct input *input)
 
 static const struct mck_file *file_at(const struct mck_map *map, size_t index)
 {
-	return index < map->file_count ? map->files[index] : &map->documents[index - map->file_count];
+	return index < map->file_count ? map->files[index]
+				       : &map->documents[index - map->file_count];
 }
 
 static int take_input(struct input *input, const char *machine, struct mck_arena *arena,
@@ -222,11 +226,13 @@ static int check_input(const struct input *input, struct mck_tape *tape, struct 
 		struct stamp stamp;
 
 		mck_tape_bytes(tape, &stamp, sizeof(stamp));
-		if (shows_change(&stamp, &input->own[i]) || shows_change(&stamp, &input->previous[i]))
-			return mck_fail(err, -ESTALE,
-					"is stale: %s was written or replaced between that part and "
-					"another, or since; run all parts again",
-					file_at(input->map, i)->path);
+		if (shows_change(&stamp, &input->own[i]) ||
+		    shows_change(&stamp, &input->previous[i]))
+			return mck_fail(
+				err, -ESTALE,
+				"is stale: %s was written or replaced between that part and "
+				"another, or since; run all parts again",
+				file_at(input->map, i)->path);
 		input->previous[i] = stamp;
 	}
 	if (has_as_many_files && mck_tape_agrees(tape, input->content))
@@ -252,7 +258,8 @@ int mck_share_fingerprint(struct mck_share *share, const struct mck_inputs *inpu
 {
 	struct fingerprint print = {
 		.inputs = { { .name = "source", .map = inputs->source },
-			    { .name = inputs->source ? "conversion" : "model", .map = inputs->model },
+			    { .name = inputs->source ? "conversion" : "model",
+			      .map = inputs->model },
 			    input_of_digests(of_source),
 			    input_of_digests(of_model),
 			    input_of_store("store", inputs->store) },

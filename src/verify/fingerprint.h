@@ -1,7 +1,8 @@
 /*
- * Shows, as far as can be known without reading them, that all parts and merge have the same inputs.
- * Each machine may have a copy of its own, so inputs are known by their headers and a sample of their
- * bytes. Where two runs did have the same file, it must not have been written between them.
+ * Shows, as far as can be known without reading them, that all parts and merge have the same
+ * inputs. Each machine may have a copy of its own, so inputs are known by their headers and a
+ * sample of their bytes. Where two runs did have the same file, it must not have been written
+ * between them.
  */
 #ifndef MCK_VERIFY_FINGERPRINT_H
 #define MCK_VERIFY_FINGERPRINT_H

@@ -269,7 +269,8 @@ static int judge_duplicates(struct mck_pass *pass, struct mck_error *err)
 	for (size_t i = 0; i < pass->plan.job_count; i++) {
 		const struct mck_job *job = &pass->plan.jobs[i];
 
-		if (job->source && pass->portions[i].is_seen && hash_expert(pass, job, &prints[count].hash))
+		if (job->source && pass->portions[i].is_seen &&
+		    hash_expert(pass, job, &prints[count].hash))
 			prints[count++].expert = job->source;
 	}
 	MCK_SORT(prints, count, by_hash);

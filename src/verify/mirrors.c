@@ -56,7 +56,8 @@ static void report(struct mck_pass *mirror, const struct mck_map *map,
 		   const struct mck_expert *expert, const char *cause)
 {
 	if (mck_scope_has_layer(mirror->verify->scope, expert->layer))
-		mck_faults_add(&mirror->faults, (struct mck_fault){ MCK_CHECK_HASH, cause, .expert = expert },
+		mck_faults_add(&mirror->faults,
+			       (struct mck_fault){ MCK_CHECK_HASH, cause, .expert = expert },
 			       "%s: %s", mck_expert_label(map, expert).text, cause);
 }
 

@@ -72,7 +72,8 @@ static int read_slurm(struct rank *rank, const char **job, struct mck_error *err
 		MCK_TRY(read_rank("SLURM_PROCID", "SLURM_NTASKS", 0, &task, err));
 	else if (!is_array)
 		return 0;
-	*rank = (struct rank){ element.index * task.count + task.index, element.count * task.count };
+	*rank = (struct rank){ element.index * task.count + task.index,
+			       element.count * task.count };
 	*job = getenv(is_array ? "SLURM_ARRAY_JOB_ID" : "SLURM_JOB_ID");
 	return 0;
 }
@@ -112,7 +113,8 @@ int mck_part_choose(const char *text, struct mck_part_choice *choice, struct mck
 {
 	*choice = (struct mck_part_choice){ .is_automatic = strcasecmp(text, "auto") == 0 };
 
-	int code = choice->is_automatic ? ask_scheduler(choice, err) : parse(text, &choice->part, err);
+	int code =
+		choice->is_automatic ? ask_scheduler(choice, err) : parse(text, &choice->part, err);
 
 	if (code == 0 && choice->part.count > MCK_MAX_RUN_PARTS)
 		code = mck_fail(err, -E2BIG, "more parts than the limit of %d", MCK_MAX_RUN_PARTS);

@@ -31,7 +31,8 @@ int mck_part_file_write(const struct mck_share *share, const struct mck_destinat
 	struct mck_tape tape = { .out = file.stream };
 
 	mck_json_put_tree(&json, NULL, share->heading);
-	/* A later run knows the file as its own only if it starts with text, so spaces pad the line. */
+	/* A later run knows the file as its own only if it starts with text, so spaces pad the
+	 * line. */
 	fprintf(file.stream, "%*s\n", LEAST_TEXT_BYTES, "");
 	for (const struct mck_buffer *stage = share->tapes; stage < share->tapes + MCK_STAGES;
 	     stage++) {
@@ -51,8 +52,8 @@ int mck_part_file_write(const struct mck_share *share, const struct mck_destinat
 
 static int refuse_damage(const char *path, struct mck_error *err)
 {
-	return mck_fail(err, -EINVAL, "%s: is damaged or cut short; copy it again, or repeat that part",
-			path);
+	return mck_fail(err, -EINVAL,
+			"%s: is damaged or cut short; copy it again, or repeat that part", path);
 }
 
 static int load(const char *path, struct mck_arena *arena, uint8_t **bytes, size_t *length,
@@ -64,16 +65,18 @@ static int load(const char *path, struct mck_arena *arena, uint8_t **bytes, size
 	*length = file.size;
 	*bytes = file.size <= MOST_FILE_BYTES ? mck_arena_alloc(arena, file.size, 1) : NULL;
 
-	const int code = file.size > MOST_FILE_BYTES
-				 ? mck_fail(err, -EFBIG, "%s: is larger than the limit of 1 GiB", path)
-			 : *bytes ? mck_file_read((struct mck_range){ &file, 0, file.size }, *bytes, err)
-				  : mck_fail_memory(err);
+	const int code =
+		file.size > MOST_FILE_BYTES
+			? mck_fail(err, -EFBIG, "%s: is larger than the limit of 1 GiB", path)
+		: *bytes ? mck_file_read((struct mck_range){ &file, 0, file.size }, *bytes, err)
+			 : mck_fail_memory(err);
 
 	mck_file_close(&file);
 	return code;
 }
 
-static int check_heading(const char *path, const struct mck_saved_part *saved, struct mck_error *err)
+static int check_heading(const char *path, const struct mck_saved_part *saved,
+			 struct mck_error *err)
 {
 	const char *version = mck_json_text(saved->heading, "version");
 	const char *part = mck_json_text(saved->heading, "part");

@@ -28,10 +28,10 @@ static int check_place(struct mck_share *share, const struct mck_saved_part *fou
 		return share->saved ? 0 : mck_fail_memory(err);
 	}
 	if (part.count != share->part.count)
-		return mck_fail(err, -EINVAL,
-				"%s is %s, but %s is %s; remove the parts of the earlier run",
-				found->folder, mck_run_part_name(part).text, first_found(share)->folder,
-				mck_run_part_name(first_found(share)->results.part).text);
+		return mck_fail(
+			err, -EINVAL, "%s is %s, but %s is %s; remove the parts of the earlier run",
+			found->folder, mck_run_part_name(part).text, first_found(share)->folder,
+			mck_run_part_name(first_found(share)->results.part).text);
 	if (share->saved[part.number - 1].folder)
 		return mck_fail(err, -EINVAL, "%s is given twice: in %s and in %s",
 				mck_run_part_name(part).text, share->saved[part.number - 1].folder,
@@ -74,9 +74,8 @@ static int keep(struct mck_share *share, struct mck_saved_part *found, const cha
 static int add_results(struct mck_share *share, const char *file, struct mck_error *err)
 {
 	const char *path = mck_arena_format(&share->arena, "%s", file);
-	struct mck_saved_part found = {
-		.folder = mck_arena_format(&share->arena, "%s", mck_path_folder(file).text)
-	};
+	struct mck_saved_part found = { .folder = mck_arena_format(&share->arena, "%s",
+								   mck_path_folder(file).text) };
 
 	if (!path || !found.folder)
 		return mck_fail_memory(err);
@@ -101,8 +100,9 @@ static int add_folder(struct mck_share *share, const char *folder, int depth, st
 	MCK_TRY(mck_listing_read(&listing, folder, err));
 	for (size_t i = 0; found >= 0 && i < listing.count; i++) {
 		const struct mck_path path = mck_path_join(folder, listing.entries[i]->d_name);
-		const int more =
-			mck_path_is_folder(path.text) ? add_folder(share, path.text, depth + 1, err) : 0;
+		const int more = mck_path_is_folder(path.text)
+					 ? add_folder(share, path.text, depth + 1, err)
+					 : 0;
 
 		found = more < 0 ? more : found + more;
 	}
@@ -110,7 +110,8 @@ static int add_folder(struct mck_share *share, const char *folder, int depth, st
 	return found;
 }
 
-/* A part that was killed leaves an empty folder or none, so only a whole run's results are refused. */
+/* A part that was killed leaves an empty folder or none, so only a whole run's results are refused.
+ */
 static int add_path(struct mck_share *share, const char *path, struct mck_error *err)
 {
 	const bool is_folder = mck_path_is_folder(path);
@@ -118,7 +119,8 @@ static int add_path(struct mck_share *share, const char *path, struct mck_error 
 	if (!mck_path_exists(path))
 		return 0;
 
-	const int found = is_folder ? add_folder(share, path, 0, err) : add_results(share, path, err);
+	const int found =
+		is_folder ? add_folder(share, path, 0, err) : add_results(share, path, err);
 
 	if (found == 0 && (!is_folder || mck_path_exists(mck_path_join(path, RESULTS_FILE).text)))
 		return mck_fail(err, -EINVAL, "%s: holds no results of verify --part", path);
@@ -148,7 +150,8 @@ static int match_parts(const struct mck_share *share, const char *job, struct mc
 					"%s is a part of %s, but %s %s; remove what an earlier job "
 					"left, or repeat that part with the right --job",
 					saved->folder, name_job(own).text,
-					job ? "--job names" : mck_text_of("%s is one of", first->folder).text,
+					job ? "--job names"
+					    : mck_text_of("%s is one of", first->folder).text,
 					name_job(wanted).text);
 		MCK_TRY(mck_part_settings_match(first, saved, err));
 	}

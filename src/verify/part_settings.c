@@ -36,7 +36,8 @@ static bool save_setting(const struct mck_setting *setting, cJSON *settings, cJS
 	       (found.items[found.count] = mck_setting_path(setting, found.count)))
 		found.count++;
 	if (found.count > 0)
-		return add(paths, setting->name, cJSON_CreateStringArray(found.items, (int)found.count)) &&
+		return add(paths, setting->name,
+			   cJSON_CreateStringArray(found.items, (int)found.count)) &&
 		       cJSON_AddNumberToObject(settings, setting->name, (double)found.count);
 
 	cJSON *value = mck_setting_describe(setting);
@@ -56,7 +57,8 @@ static bool save_reader(cJSON *heading, cJSON *settings)
 		hashes[1] = mck_xxh3(*word, strlen(*word));
 		hashes[0] = mck_xxh3(hashes, sizeof(hashes));
 	}
-	return cJSON_AddStringToObject(settings, READER, mck_text_of("%016" PRIx64, hashes[0]).text) &&
+	return cJSON_AddStringToObject(settings, READER,
+				       mck_text_of("%016" PRIx64, hashes[0]).text) &&
 	       cJSON_AddStringToObject(heading, "reader",
 				       mck_settings.reader[0] ? mck_settings.reader[0] : "");
 }
@@ -103,9 +105,11 @@ int mck_part_settings_match(const struct mck_saved_part *first, const struct mck
 static int give_text(const struct mck_setting *setting, const cJSON *value, struct mck_error *err)
 {
 	const char *text = cJSON_IsTrue(value) ? "true" : cJSON_GetStringValue(value);
-	const int code = mck_setting_parse(setting, text ? text : "", ".", &mck_settings.arena, err);
+	const int code =
+		mck_setting_parse(setting, text ? text : "", ".", &mck_settings.arena, err);
 
-	return code < 0 ? mck_fail(err, code, "the parts' --%s: %s", setting->name, err->message) : 0;
+	return code < 0 ? mck_fail(err, code, "the parts' --%s: %s", setting->name, err->message)
+			: 0;
 }
 
 static int give(const struct mck_setting *setting, const cJSON *value, struct mck_error *err)
@@ -137,8 +141,8 @@ static int adopt_paths(const struct mck_share *share, const struct mck_setting *
 	const char *absent = NULL;
 
 	for (size_t i = 0; i < share->part.count; i++) {
-		const cJSON *paths = mck_json_get(mck_json_get(share->saved[i].heading, "paths"),
-						  setting->name);
+		const cJSON *paths =
+			mck_json_get(mck_json_get(share->saved[i].heading, "paths"), setting->name);
 
 		if (paths && !first_absent(paths))
 			return give(setting, paths, err);
@@ -170,11 +174,13 @@ int mck_part_settings_adopt(const struct mck_share *share, struct mck_error *err
 		const struct mck_setting *setting = mck_settings.known.items[i];
 		const cJSON *value = mck_json_get(mck_json_get(heading, "settings"), setting->name);
 
-		if (!value || is_local(setting) || mck_setting_set_has(&mck_settings.given, setting))
+		if (!value || is_local(setting) ||
+		    mck_setting_set_has(&mck_settings.given, setting))
 			continue;
 		MCK_TRY(cJSON_IsNumber(value) ? adopt_paths(share, setting, err)
 					      : give(setting, value, err));
 	}
-	return mck_json_text(heading, "reader") ? adopt_reader(mck_json_text(heading, "reader"), err)
-						: 0;
+	return mck_json_text(heading, "reader")
+		       ? adopt_reader(mck_json_text(heading, "reader"), err)
+		       : 0;
 }

@@ -1,4 +1,5 @@
-/* The settings that decide a verdict travel from the parts to merge, in each part file's heading. */
+/* The settings that decide a verdict travel from the parts to merge, in each part file's heading.
+ */
 #ifndef MCK_VERIFY_PART_SETTINGS_H
 #define MCK_VERIFY_PART_SETTINGS_H
 

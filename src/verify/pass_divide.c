@@ -68,7 +68,8 @@ static void take(const struct mck_passes *passes, const struct mck_work *work)
 {
 	const size_t index = work->input / 2;
 	const struct mck_pass *pass = &passes->items[index];
-	const uint64_t row_bytes = work->row_count < work->rows ? work->start.length / work->rows : 0;
+	const uint64_t row_bytes =
+		work->row_count < work->rows ? work->start.length / work->rows : 0;
 
 	for (size_t i = 0; i < (index == 0 ? passes->count : 1); i++) {
 		struct mck_portion *portion = i == 0 ? &pass->portions[work->item]
@@ -153,7 +154,8 @@ int mck_passes_divide(struct mck_passes *passes, struct mck_error *err)
 
 	if (!work)
 		return mck_fail_memory(err);
-	/* The other tensors come second, since they can be cut to even out what the experts leave. */
+	/* The other tensors come second, since they can be cut to even out what the experts leave.
+	 */
 	divide_jobs(passes, true, work);
 	divide_jobs(passes, false, work);
 	divide_digests(passes, work);

@@ -192,9 +192,9 @@ int mck_passes_load(struct mck_passes *passes, struct mck_error *err)
 		settle_cut_tensors(pass, needs_hashes);
 		for (size_t i = 0; i < pass->plan.job_count && !passes->is_partial; i++)
 			if (!pass->portions[i].is_seen && pass->plan.jobs[i].step_count > 0)
-				return mck_fail(err, -EINVAL, "no part read %s; run all parts again",
-						mck_pass_place(pass, pass->plan.jobs[i].first_step)
-							.text);
+				return mck_fail(
+					err, -EINVAL, "no part read %s; run all parts again",
+					mck_pass_place(pass, pass->plan.jobs[i].first_step).text);
 	}
 	return 0;
 }

@@ -76,7 +76,8 @@ static int find_borrowers(struct planner *planner, const struct mck_part *source
 
 		while (cursor->step < cursor->end && !steps[cursor->step].source)
 			MCK_TRY(add_alone(planner, i, cursor->step++));
-		cursor->borrows = cursor->step < cursor->end && steps[cursor->step].source == source;
+		cursor->borrows =
+			cursor->step < cursor->end && steps[cursor->step].source == source;
 		*found |= cursor->borrows;
 	}
 	return 0;
@@ -162,7 +163,8 @@ static int add_store_job(struct planner *planner, size_t index)
 
 	MCK_TRY(mck_plan_add_job(&planner->reads->plan, job->source, job->stored, planner->err));
 	for (size_t i = 1; i < passes->count; i++)
-		planner->cursors[i] = cursor_of(&passes->items[i], passes->items[i].followers[index]);
+		planner->cursors[i] =
+			cursor_of(&passes->items[i], passes->items[i].followers[index]);
 	for (size_t step = job->first_step; step < job->first_step + job->step_count; step++)
 		MCK_TRY(add_step(planner, step));
 	/* A mirror that has the parts in another order reads the checkpoint again for some. */

@@ -143,8 +143,8 @@ static int check_part(struct mck_pass *pass, struct lane *lane, const struct mck
 		const uint8_t *stored = NULL;
 
 		if (step->stored)
-			MCK_TRY(store_bytes->ops->take(store_bytes, piece, at, length,
-							     &stored, err));
+			MCK_TRY(store_bytes->ops->take(store_bytes, piece, at, length, &stored,
+						       err));
 		if (step->stored && step->source)
 			compare(pass, lane, piece->step, piece->source + at, stored, piece->at + at,
 				length);
@@ -155,9 +155,7 @@ static int check_part(struct mck_pass *pass, struct lane *lane, const struct mck
 		if (step->source && lane->checks_health)
 			mck_health_add(&lane->health, piece->source + at, length);
 	}
-	return step->source && piece->ends_step
-		       ? end_source_part(pass, lane, piece->step, err)
-		       : 0;
+	return step->source && piece->ends_step ? end_source_part(pass, lane, piece->step, err) : 0;
 }
 
 static void check_file(const struct mck_pass *pass, struct lane *lane,

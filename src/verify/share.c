@@ -38,7 +38,8 @@ int mck_share_load(const struct mck_share *share, enum mck_stage stage, mck_tape
 		int code = read(context, &tape, err);
 
 		if (code == 0 && (tape.is_broken || tape.left > 0))
-			code = mck_fail(err, -EINVAL, "left a part file that does not fit this work");
+			code = mck_fail(err, -EINVAL,
+					"left a part file that does not fit this work");
 		if (code < 0)
 			return mck_fail(err, code, "%s, in %s, %s", name_of(share, i).text,
 					share->saved[i].folder, err->message);

@@ -300,7 +300,8 @@ static void begin_mirror(struct mck_passes *passes, size_t number, struct mck_ve
 	of_mirror->check_source = false;
 	of_mirror->reader = NULL;
 	of_mirror->scanned = NULL;
-	pass->faults = (struct mck_faults){ .mirror = number, .of_store = &passes->items[0].faults };
+	pass->faults =
+		(struct mck_faults){ .mirror = number, .of_store = &passes->items[0].faults };
 	verdict->mirror = number;
 	begin_pass(pass, of_mirror, verdict);
 	mck_finding_skip(&verdict->findings, MCK_CHECK_SOURCE, MCK_STANDING_NOT_APPLICABLE,

@@ -16,13 +16,13 @@ struct mck_verify {
 	/* One of the two may be NULL. */
 	const struct mck_map *model;
 	const struct mck_store *store;
-	/* Each further copy is checked as a store is, in the same reads, and has its own verdict. */
+	/* Each further copy is checked as a store is, in the same reads, and has its own verdict.
+	 */
 	struct mck_store *const *mirrors;
 	struct mck_verdict *mirror_verdicts;
 	size_t mirror_count;
-	/* If the run is a part or a merge, @stage names this pass among the others of the run. */
+	/* It says whether the run is a part or a merge, and may be NULL. */
 	struct mck_share *share;
-	enum mck_stage stage;
 	const struct mck_scope *scope;
 	/* Globs of parts that the store may lack. */
 	const char *const *ignored;
@@ -30,6 +30,8 @@ struct mck_verify {
 	/* Globs of the keys that may differ in a copy of the checkpoint. */
 	const char *const *ignored_keys;
 	size_t ignored_key_count;
+	/* In a part or a merge, this names the pass among the others of the run. */
+	enum mck_stage stage;
 	/* Count as compared the parts that lie in the model's own files. */
 	bool in_place;
 	/* The user has named the model as a conversion of another. */

@@ -140,7 +140,7 @@ static void run_pass(void *shared)
 	struct mck_conversion_verdict *verdict = &found->verdict;
 	struct outputs outputs = { .manifest = mck_inputs_destination(inputs, options.manifest,
 								      mck_manifest_marks),
-		.mirror_verdicts = found->mirrors };
+				   .mirror_verdicts = found->mirrors };
 	struct mck_path paths[FILE_COUNT];
 	struct mck_error err;
 
@@ -208,11 +208,11 @@ static void fail_if_a_part_did(const char *id)
 static const struct mck_verdict *require_check(enum mck_check check)
 {
 	const struct mck_verdict *verdict = main_verdict();
+	const struct mck_verdict *first =
+		has_outcome(verdict, check) ? verdict : next_copy(verdict, check);
 
-	if (has_outcome(verdict, check))
-		return verdict;
-	if (next_copy(verdict, check))
-		return next_copy(verdict, check);
+	if (first)
+		return first;
 	fail_if_a_part_did(mck_case_of_check(check));
 	/* With no store, it is the mirrors that the check does not apply to. */
 	if (!mck_inputs()->store && mck_inputs()->mirror_count > 0)
@@ -300,7 +300,8 @@ static void judge(const struct mck_verdict *first, enum mck_check check)
 
 	for (const struct mck_verdict *copy = first; copy;
 	     copy = as_one ? NULL : next_copy(copy, check)) {
-		const struct mck_text name = as_one ? (struct mck_text){ "" } : name_copy(copy, check);
+		const struct mck_text name =
+			as_one ? (struct mck_text){ "" } : name_copy(copy, check);
 
 		add_notes(copy, check, name.text);
 		if (copy->findings.of[check].fault_count > 0)
@@ -334,7 +335,8 @@ START_TEST(identity)
 {
 	const struct mck_verdict *verdict = require_check(MCK_CHECK_IDENTITY);
 
-	for (const struct mck_verdict *copy = verdict; copy; copy = next_copy(copy, MCK_CHECK_IDENTITY)) {
+	for (const struct mck_verdict *copy = verdict; copy;
+	     copy = next_copy(copy, MCK_CHECK_IDENTITY)) {
 		record_count(copy, "experts", copy->compared_experts);
 		record_count(copy, "mismatched_experts", copy->mismatched_experts);
 		if (copy->compared_tensors > 0)
@@ -365,7 +367,8 @@ START_TEST(alignment)
 {
 	const struct mck_verdict *verdict = require_check(MCK_CHECK_ALIGNMENT);
 
-	for (const struct mck_verdict *copy = verdict; copy; copy = next_copy(copy, MCK_CHECK_ALIGNMENT))
+	for (const struct mck_verdict *copy = verdict; copy;
+	     copy = next_copy(copy, MCK_CHECK_ALIGNMENT))
 		record_count(copy, "experts", copy->stored_experts);
 	judge(verdict, MCK_CHECK_ALIGNMENT);
 }
@@ -376,9 +379,11 @@ START_TEST(coverage)
 {
 	const struct mck_verdict *verdict = require_check(MCK_CHECK_COVERAGE);
 
-	for (const struct mck_verdict *copy = verdict; copy; copy = next_copy(copy, MCK_CHECK_COVERAGE))
+	for (const struct mck_verdict *copy = verdict; copy;
+	     copy = next_copy(copy, MCK_CHECK_COVERAGE))
 		record_count(copy, "experts", copy->model_experts);
-	if (mck_settings.layers.count > 0 && verdict->finished && !mck_share_is_part(&mck_share_of_run))
+	if (mck_settings.layers.count > 0 && verdict->finished &&
+	    !mck_share_is_part(&mck_share_of_run))
 		mck_test_note("--layers left %" PRIu64 " of the checkpoint's experts unchecked",
 			      mck_inputs()->model->expert_count - verdict->model_experts);
 	judge(verdict, MCK_CHECK_COVERAGE);
@@ -395,8 +400,7 @@ START_TEST(source)
 		record_count(verdict, "tensors", verdict->scanned_tensors);
 	record_count(verdict, "proved_files", verdict->proved_files);
 	if (verdict->findings.of[MCK_CHECK_IDENTITY].standing != MCK_STANDING_CHECKED &&
-	    mck_inputs()->mirror_count == 0 &&
-	    !mck_values_wanted())
+	    mck_inputs()->mirror_count == 0 && !mck_values_wanted())
 		record_speed();
 	if (mck_inputs()->source)
 		judge_both_sides(findings()->verdict.passes);
@@ -446,7 +450,8 @@ static const char *suite_required_by(void)
 static int require_comparison(const struct mck_selection *selection, struct mck_error *err)
 {
 	const bool has_model = mck_settings.model != NULL;
-	const bool has_store = mck_settings.store || mck_settings.reader || mck_settings.mirrors.count > 0;
+	const bool has_store =
+		mck_settings.store || mck_settings.reader || mck_settings.mirrors.count > 0;
 	const bool lacks_side = has_model != has_store;
 	const char *required_by = suite_required_by();
 	/* A profile describes a whole runner, of whose cases one job may run only some. */

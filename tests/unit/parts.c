@@ -98,7 +98,8 @@ START_TEST(a_part_file_is_read_only_by_its_own_version)
 
 	cJSON_SetValuestring(mck_json_get(share.heading, "version"), "0.0");
 	T_OK(mck_part_file_write(&share, &destination, &t_err));
-	T_FAILS(mck_part_file_read(path.text, &saved, &share.arena, &t_err), "moecheck 0.0 wrote it");
+	T_FAILS(mck_part_file_read(path.text, &saved, &share.arena, &t_err),
+		"moecheck 0.0 wrote it");
 	cJSON_Delete(saved.heading);
 	mck_share_free(&share);
 }

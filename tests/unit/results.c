@@ -25,9 +25,11 @@ static struct mck_metric *add_metric(const char *name, const char *unit, double 
 {
 	struct mck_metric *metric = &cases[0].metrics[cases[0].metric_count++];
 
-	*metric = (struct mck_metric){ .quantity = { .name = name, .unit = unit, .better = MCK_BETTER_HIGHER },
-				       .value = value,
-				       .samples = mck_one_sample(value) };
+	*metric = (struct mck_metric){
+		.quantity = { .name = name, .unit = unit, .better = MCK_BETTER_HIGHER },
+		.value = value,
+		.samples = mck_one_sample(value)
+	};
 	return metric;
 }
 

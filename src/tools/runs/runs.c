@@ -78,10 +78,11 @@ static int keep(struct mck_runs *runs, cJSON **document, const char *name, struc
 		return 0;
 	MCK_TRY(mck_results_parse(&run, *document, path, &runs->arena, err));
 	if (run.part.count > 0)
-		return mck_fail(err, -EINVAL,
-				"%s: is only %s of a run; name what moecheck merge makes of all the "
-				"parts",
-				path, mck_run_part_name(run.part).text);
+		return mck_fail(
+			err, -EINVAL,
+			"%s: is only %s of a run; name what moecheck merge makes of all the "
+			"parts",
+			path, mck_run_part_name(run.part).text);
 	for (size_t i = 0; i < run.case_count; i++) {
 		mark_floating_params(runs->suites, &run, &run.cases[i]);
 		MCK_TRY(refuse_repeats(&run, i, err));

@@ -24,8 +24,8 @@ struct mck_conversion_verdict {
 };
 
 /*
- * Compares, and then runs each of @passes that has a model. A pass with no store and no mirror reads
- * only what the comparison has not.
+ * Compares, and then runs each of @passes that has a model. A pass with no store and no mirror
+ * reads only what the comparison has not.
  */
 void mck_verify_conversion(const struct mck_conversion *conversion,
 			   const struct mck_verify passes[MCK_SIDES],

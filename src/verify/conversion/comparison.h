@@ -35,7 +35,8 @@ struct mck_group {
 	enum mck_group_kind kind;
 	/* Of a routed expert. Either may be NULL. */
 	const struct mck_expert *experts[MCK_SIDES];
-	/* The group falls to another part of the run, or to one that is missing. It has no outcomes. */
+	/* The group falls to another part of the run, or to one that is missing. It has no
+	 * outcomes. */
 	bool is_left_out;
 	/* AWQ moved a factor from each column of down to a row of up, and it was undone. */
 	bool rescaled;
@@ -117,7 +118,8 @@ int mck_find_input_factors(struct mck_comparison *comparison, struct mck_layer_p
 int mck_compare_groups(struct mck_comparison *comparison, size_t first, size_t count,
 		       struct mck_error *err);
 /* A part leaves out the groups of the others, and gives the @bytes of its own. */
-int mck_comparison_divide(struct mck_comparison *comparison, uint64_t *bytes, struct mck_error *err);
+int mck_comparison_divide(struct mck_comparison *comparison, uint64_t *bytes,
+			  struct mck_error *err);
 /* A part saves what it measured, and a merge loads that in place of reading. */
 int mck_comparison_save(struct mck_comparison *comparison, struct mck_error *err);
 int mck_comparison_load(struct mck_comparison *comparison, struct mck_error *err);

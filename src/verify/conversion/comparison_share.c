@@ -1,4 +1,5 @@
-/* Shares the groups of a comparison among the parts of a run, and brings their outcomes together. */
+/* Shares the groups of a comparison among the parts of a run, and brings their outcomes together.
+ */
 #include "verify/conversion/comparison.h"
 #include "verify/division.h"
 
@@ -83,7 +84,8 @@ static void transfer_outcome(struct mck_tape *tape, struct mck_outcome *outcome)
 	float *const figures[] = { &outcome->error, &outcome->gain, &outcome->measured,
 				   &outcome->limit, &outcome->amount };
 
-	outcome->cause = (enum mck_value_cause)mck_tape_bounded(tape, outcome->cause, MCK_CAUSES - 1);
+	outcome->cause =
+		(enum mck_value_cause)mck_tape_bounded(tape, outcome->cause, MCK_CAUSES - 1);
 	outcome->failed_test =
 		(enum mck_rule_test)mck_tape_bounded(tape, outcome->failed_test, MCK_TEST_BLOCK);
 	outcome->row = (uint32_t)mck_tape_bounded(tape, outcome->row, UINT32_MAX);
@@ -126,7 +128,8 @@ static int save(void *context, struct mck_tape *tape, struct mck_error *err)
 
 int mck_comparison_save(struct mck_comparison *comparison, struct mck_error *err)
 {
-	return mck_share_save(comparison->conversion->share, MCK_STAGE_VALUES, save, comparison, err);
+	return mck_share_save(comparison->conversion->share, MCK_STAGE_VALUES, save, comparison,
+			      err);
 }
 
 static int load(void *context, struct mck_tape *tape, struct mck_error *err)

@@ -96,7 +96,8 @@ struct mck_scanned_part *mck_scans_find(struct mck_scans *scans, const struct mc
 	return result && result->is_whole ? result : NULL;
 }
 
-uint64_t mck_scans_owner(struct mck_scans *scans, const struct mck_expert *expert, const char *tensor)
+uint64_t mck_scans_owner(struct mck_scans *scans, const struct mck_expert *expert,
+			 const char *tensor)
 {
 	const struct mck_part *part;
 	const struct mck_scanned_part *result = locate(scans, expert, tensor, &part);
@@ -104,7 +105,8 @@ uint64_t mck_scans_owner(struct mck_scans *scans, const struct mck_expert *exper
 	return result ? result->owner : 0;
 }
 
-static void assign(void *context, const struct mck_expert *expert, const char *tensor, uint64_t owner)
+static void assign(void *context, const struct mck_expert *expert, const char *tensor,
+		   uint64_t owner)
 {
 	const struct mck_part *part;
 	struct mck_scanned_part *result = locate(context, expert, tensor, &part);

@@ -29,6 +29,7 @@ struct mck_tap mck_scans_tap(struct mck_scans *scans);
 struct mck_scanned_part *mck_scans_find(struct mck_scans *scans, const struct mck_expert *expert,
 					const char *tensor);
 /* Returns the owner of those bytes, whether or not they were seen here. */
-uint64_t mck_scans_owner(struct mck_scans *scans, const struct mck_expert *expert, const char *tensor);
+uint64_t mck_scans_owner(struct mck_scans *scans, const struct mck_expert *expert,
+			 const char *tensor);
 
 #endif
