@@ -6,7 +6,7 @@ static const char *job;
 
 static const struct mck_setting settings[] = {
 	{ "job", "NAME", MCK_SETTING_TEXT, &job, .help = "Refuse the parts of any other job.",
-	  .is_private = true },
+	  .flag_only = true },
 	{ 0 },
 };
 
@@ -15,8 +15,7 @@ static enum mck_exit merge(const struct mck_program *program)
 	struct mck_share *share = &mck_share_of_run;
 	struct mck_error err;
 
-	/* Any other refusal removes the earlier results there, which could pass for this verdict.
-	 */
+	/* Any other refusal removes the earlier results, which could pass for this verdict. */
 	if (mck_folder_holds_part(mck_settings.out)) {
 		mck_say("--out: %s holds the results of a part; choose another folder",
 			mck_settings.out);

@@ -17,11 +17,11 @@ static const struct mck_setting settings[] = {
 		  "auto "
 		  "takes I and N from Slurm or GitLab, and writes to part-I-of-N in the out "
 		  "folder.",
-	  .is_private = true },
+	  .flag_only = true },
 	{ "job", "NAME", MCK_SETTING_TEXT, &options.job,
 	  .help = "What all the parts of this run are called, so that merge can refuse those of an "
 		  "earlier one. Default with --part auto: the id of the job or the pipeline.",
-	  .is_private = true },
+	  .flag_only = true },
 	{ 0 },
 };
 

@@ -9,8 +9,7 @@
 struct mck_work {
 	/* The caller's number for it. */
 	size_t item;
-	/* Work is ordered by the input that it lies in, and then by @start, which may have no file.
-	 */
+	/* Work is ordered by its input, and then by @start, which may have no file. */
 	size_t input;
 	struct mck_range start;
 	uint64_t bytes;

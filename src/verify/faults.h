@@ -45,8 +45,7 @@ struct mck_faults {
 	struct mck_findings *findings;
 	/* Where every place is listed, or NULL. */
 	const struct mck_destination *destination;
-	/* The faults of a mirror, counted from 1, go into the list of the store's. Close that
-	 * first. */
+	/* A mirror, counted from 1, lists its faults with the store's. Close those first. */
 	size_t mirror;
 	struct mck_faults *of_store;
 

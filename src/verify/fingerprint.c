@@ -16,8 +16,7 @@ struct stamp {
 	/* It is the same for one path on one machine, and 0 where that means nothing. */
 	uint64_t place;
 	uint64_t size_and_mtime;
-	/* A writer can put mtime back, but not ctime. A new link, mode or owner also moves ctime.
-	 */
+	/* No writer can put ctime back, but a new link, mode or owner also moves it. */
 	uint64_t ctime;
 	uint64_t attributes;
 };

@@ -31,8 +31,7 @@ int mck_part_file_write(const struct mck_share *share, const struct mck_destinat
 	struct mck_tape tape = { .out = file.stream };
 
 	mck_json_put_tree(&json, NULL, share->heading);
-	/* A later run knows the file as its own only if it starts with text, so spaces pad the
-	 * line. */
+	/* Spaces pad the line, since a later run knows its own files only by their text. */
 	fprintf(file.stream, "%*s\n", LEAST_TEXT_BYTES, "");
 	for (const struct mck_buffer *stage = share->tapes; stage < share->tapes + MCK_STAGES;
 	     stage++) {

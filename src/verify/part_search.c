@@ -110,8 +110,7 @@ static int add_folder(struct mck_share *share, const char *folder, int depth, st
 	return found;
 }
 
-/* A part that was killed leaves an empty folder or none, so only a whole run's results are refused.
- */
+/* A killed part leaves an empty folder or none, so neither is refused. */
 static int add_path(struct mck_share *share, const char *path, struct mck_error *err)
 {
 	const bool is_folder = mck_path_is_folder(path);

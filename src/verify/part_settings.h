@@ -1,5 +1,4 @@
-/* The settings that decide a verdict travel from the parts to merge, in each part file's heading.
- */
+/* The settings that decide a verdict travel to merge in the heading of each part file. */
 #ifndef MCK_VERIFY_PART_SETTINGS_H
 #define MCK_VERIFY_PART_SETTINGS_H
 

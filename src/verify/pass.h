@@ -40,8 +40,7 @@ struct mck_portion {
 	bool is_due;
 	/* The job's results hold, whether they were read or loaded. */
 	bool is_seen;
-	/* Where a large tensor is cut between parts, only these bytes are meant. Else both are 0.
-	 */
+	/* Of a tensor that is cut between parts, only these bytes count. Else both are 0. */
 	uint64_t at;
 	uint64_t length;
 	/* Such a piece shows nothing that could add up to a fault or a note of the whole tensor. */
@@ -71,8 +70,7 @@ struct mck_pass {
 	struct mck_step_result *results;
 	/* There is one for each job. */
 	struct mck_portion *portions;
-	/* A mirror's pass lists, for each job of the store's, its own on the same source, if any.
-	 */
+	/* For each job of the store's, a mirror has its own on that source, or MCK_NO_JOB. */
 	size_t *followers;
 	struct mck_files model_files;
 	/* The parts that both sides have, and those of them that lie in the model's files. */

@@ -154,8 +154,7 @@ int mck_passes_divide(struct mck_passes *passes, struct mck_error *err)
 
 	if (!work)
 		return mck_fail_memory(err);
-	/* The other tensors come second, since they can be cut to even out what the experts leave.
-	 */
+	/* The other tensors come second: they can be cut, to even out the shares. */
 	divide_jobs(passes, true, work);
 	divide_jobs(passes, false, work);
 	divide_digests(passes, work);

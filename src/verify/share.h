@@ -60,8 +60,7 @@ static inline bool mck_share_is_merge(const struct mck_share *share)
 	return share && share->saved;
 }
 
-/* Writes a tape, or reads one. It returns an error, or sets is_broken, for one that does not fit.
- */
+/* Writes a tape, or reads one. For one that does not fit, it fails or sets is_broken. */
 typedef int mck_tape_fn(void *context, struct mck_tape *tape, struct mck_error *err);
 
 /* A part saves its tape of @stage. */

@@ -16,8 +16,7 @@ struct mck_verify {
 	/* One of the two may be NULL. */
 	const struct mck_map *model;
 	const struct mck_store *store;
-	/* Each further copy is checked as a store is, in the same reads, and has its own verdict.
-	 */
+	/* Each mirror is checked as the store is, in the same reads, with its own verdict. */
 	struct mck_store *const *mirrors;
 	struct mck_verdict *mirror_verdicts;
 	size_t mirror_count;

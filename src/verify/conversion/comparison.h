@@ -35,8 +35,7 @@ struct mck_group {
 	enum mck_group_kind kind;
 	/* Of a routed expert. Either may be NULL. */
 	const struct mck_expert *experts[MCK_SIDES];
-	/* The group falls to another part of the run, or to one that is missing. It has no
-	 * outcomes. */
+	/* The group falls to another part, or to a missing one, and has no outcomes. */
 	bool is_left_out;
 	/* AWQ moved a factor from each column of down to a row of up, and it was undone. */
 	bool rescaled;

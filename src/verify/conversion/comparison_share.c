@@ -1,5 +1,4 @@
-/* Shares the groups of a comparison among the parts of a run, and brings their outcomes together.
- */
+/* Shares the groups of a comparison among the parts of a run, and gathers their outcomes. */
 #include "verify/conversion/comparison.h"
 #include "verify/division.h"
 
