@@ -65,6 +65,11 @@ class Doctor(RunTest):
         self.assert_line(self.doctor("--dir", self.tmpfs_folder())["direct_reads"],
                          "fail", "tmpfs", "a real drive")
 
+    def test_huge_pages_larger_than_a_buffer(self):
+        checks = self.examine({"sys/kernel/mm/transparent_hugepage/hpage_pmd_size": "536870912\n"})
+        self.assertEqual(checks["huge_pages"]["status"], "ok")
+        self.assertIn("512 MiB", checks["huge_pages"]["finding"])
+
     def test_a_loop_device(self):
         self.need_disk()
         self.mount("sys/devices/virtual/block/loop0")

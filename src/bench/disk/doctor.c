@@ -167,9 +167,18 @@ static void try_huge_pages(const char *folder, struct mck_diagnosis *diagnosis)
 	struct mck_error err;
 	struct mck_bank bank;
 	char mode[32];
+	uint64_t huge_page_bytes = 0;
 
 	(void)folder;
 	mck_sysfs_choice(settings.text, "enabled", mode, sizeof(mode));
+	mck_sysfs_number(settings.text, "hpage_pmd_size", &huge_page_bytes);
+	/* With base pages of 64 KiB, a huge page is 512 MiB. */
+	if (huge_page_bytes > TRIAL_FILE_BYTES) {
+		mck_diagnose(diagnosis, MCK_HEALTH_OK,
+			     "one is %s here, more than a read buffer, so reads use base pages",
+			     mck_size_text(huge_page_bytes).text);
+		return;
+	}
 
 	const double share = mck_bank_open(&bank, TRIAL_FILE_BYTES, true, &err) < 0
 				     ? 0
