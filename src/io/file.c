@@ -88,6 +88,28 @@ void mck_file_close(struct mck_file *file)
 	file->direct_fd = -1;
 }
 
+/* The block layer gives a drive's faults numbers whose usual words are about something else. */
+const char *mck_read_failure_text(int cause)
+{
+	switch (cause) {
+	case ENODATA:
+		return "the drive cannot read a sector there (a medium error); see dmesg";
+	case EILSEQ:
+		return "the data failed the drive's integrity check; see dmesg";
+	case ENOLINK:
+		return "the link to the drive failed; see dmesg";
+	default:
+		return strerror(cause);
+	}
+}
+
+static int fail_to_read(const struct mck_file *file, uint64_t offset, int cause,
+			struct mck_error *err)
+{
+	return mck_fail(err, -cause, "%s: reading at offset %" PRIu64 ": %s", file->path, offset,
+			mck_read_failure_text(cause));
+}
+
 static int read_through(struct mck_range range, uint8_t *bytes, uint8_t *bounce,
 			uint64_t bounce_size, struct mck_error *err)
 {
@@ -104,8 +126,7 @@ static int read_through(struct mck_range range, uint8_t *bytes, uint8_t *bounce,
 		if (got < 0 && errno == EINTR)
 			continue;
 		if (got < 0)
-			return mck_fail_errno(err, "%s: reading at offset %" PRIu64, file->path,
-					      at);
+			return fail_to_read(file, at, errno, err);
 		if ((uint64_t)got <= lead)
 			return mck_fail(err, -EIO,
 					"%s: ends at offset %" PRIu64

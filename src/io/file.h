@@ -45,6 +45,9 @@ int mck_file_open(struct mck_file *file, const char *path, struct mck_error *err
 int mck_file_reopen(struct mck_file *file, int fd, const char *label, struct mck_error *err);
 void mck_file_close(struct mck_file *file);
 
+/* Says why a read failed with the errno @cause. */
+const char *mck_read_failure_text(int cause);
+
 /*
  * Makes one plain, blocking read, which is direct where the filesystem allows. It reads headers,
  * and the reference bytes that the pipeline's reads are checked against.

@@ -105,7 +105,7 @@ static int complete(struct lane *lane, struct mck_extent *extent)
 	if (result == -EINTR || result == -EAGAIN)
 		return request_rest(lane, extent);
 	if (result < 0)
-		return fail_read(lane, extent, (int)result, strerror((int)-result));
+		return fail_read(lane, extent, (int)result, mck_read_failure_text((int)-result));
 	if (extent->arrived + (uint64_t)result < extent->needed) {
 		/* A direct read can resume only from a block boundary. */
 		const uint64_t kept =

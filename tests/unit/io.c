@@ -166,6 +166,18 @@ START_TEST(a_failed_read_is_placed_and_leaves_none_in_flight)
 }
 END_TEST
 
+START_TEST(a_bad_sector_is_named_and_is_no_reason_to_skip)
+{
+	struct mck_pipeline *pipeline = open_pipeline(t_faulty_io(_i), SHAPE);
+
+	prepare();
+	t_faults = (struct t_faults){ .fail_at = 1, .failure = -ENODATA };
+	ck_assert_int_ne(read_all(pipeline, true, true), MCK_UNPROVEN);
+	ck_assert_ptr_nonnull(strstr(t_err.message, "the drive cannot read a sector"));
+	mck_pipeline_close(pipeline);
+}
+END_TEST
+
 START_TEST(a_file_cut_while_open_is_an_error)
 {
 	struct mck_pipeline *pipeline =
@@ -308,6 +320,7 @@ const struct t_test t_tests[] = {
 	{ &any_range_past_4_gib_is_read_right, T_ENGINES },
 	{ &short_interrupted_and_reordered_completions_are_made_good, T_ENGINES },
 	{ &a_failed_read_is_placed_and_leaves_none_in_flight, T_ENGINES },
+	{ &a_bad_sector_is_named_and_is_no_reason_to_skip, T_ENGINES },
 	{ &a_file_cut_while_open_is_an_error, T_ENGINES },
 	{ &an_ordinary_user_reads_with_8_mib_of_locked_memory, 1 },
 	{ &where_io_uring_is_denied_pread_serves, 1 },
