@@ -28,19 +28,11 @@ static int find_place(const struct mck_map *map, struct place *place, struct mck
 	return 0;
 }
 
-/* The namespaces of one NVMe drive have names of their own, and share a device. */
-static bool is_same_drive(const struct mck_drive *a, const struct mck_drive *b)
-{
-	return strcmp(a->name, b->name) == 0 ||
-	       mck_path_same_file(mck_path_join(a->folder, "device").text,
-				  mck_path_join(b->folder, "device").text);
-}
-
 const char *mck_shared_drive(const struct mck_disk *a, const struct mck_disk *b)
 {
 	for (size_t i = 0; i < a->drive_count; i++)
 		for (size_t j = 0; j < b->drive_count; j++)
-			if (is_same_drive(&a->drives[i], &b->drives[j]))
+			if (mck_drives_are_one(&a->drives[i], &b->drives[j]))
 				return a->drives[i].name;
 	return NULL;
 }

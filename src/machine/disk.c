@@ -79,6 +79,9 @@ static void add_drive(struct mck_disk *disk, const char *folder)
 	mck_text_line(drive->name, sizeof(drive->name), "%s", name);
 	mck_text_format(drive->folder, sizeof(drive->folder), "%s", folder);
 	mck_sysfs_line(folder, "device/model", drive->model, sizeof(drive->model));
+	/* NVMe has the first, and SCSI the second. */
+	if (!mck_sysfs_line(folder, "wwid", drive->wwid, sizeof(drive->wwid)))
+		mck_sysfs_line(folder, "device/wwid", drive->wwid, sizeof(drive->wwid));
 	mck_sysfs_choice(folder, "queue/scheduler", drive->scheduler, sizeof(drive->scheduler));
 	mck_sysfs_number(folder, "queue/iostats", &counted);
 	drive->uncounted = !counted;
@@ -269,6 +272,27 @@ double mck_disk_link_mb_per_s(const struct mck_disk *disk)
 		total += counted ? 0 : mck_link_mb_per_s(drive->link.current);
 	}
 	return disk->untraced[0] || disk->network[0] ? 0 : total;
+}
+
+bool mck_drives_are_one(const struct mck_drive *a, const struct mck_drive *b)
+{
+	return strcmp(a->name, b->name) == 0 || (a->wwid[0] && strcmp(a->wwid, b->wwid) == 0) ||
+	       mck_path_same_file(mck_path_join(a->folder, "device").text,
+				  mck_path_join(b->folder, "device").text);
+}
+
+size_t mck_disk_distinct_drives(const struct mck_disk *disk)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < disk->drive_count; i++) {
+		bool counted = false;
+
+		for (size_t j = 0; j < i; j++)
+			counted |= mck_drives_are_one(&disk->drives[j], &disk->drives[i]);
+		count += !counted;
+	}
+	return count;
 }
 
 const char *mck_disk_model(const struct mck_disk *disk)

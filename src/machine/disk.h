@@ -13,6 +13,8 @@ struct mck_drive {
 	/* Its real folder in /sys. */
 	char folder[512];
 	char model[64];
+	/* Every path to one drive has the same. It is empty where the kernel gives none. */
+	char wwid[256];
 	char scheduler[32];
 	/* The kernel was told not to count its requests. */
 	bool uncounted;
@@ -44,6 +46,11 @@ void mck_disk_add_path(struct mck_disk *disk, const char *path);
 
 /* The sum of the drives' links, each counted once; 0 if any is unknown. */
 double mck_disk_link_mb_per_s(const struct mck_disk *disk);
+
+/* Whether the two are paths to one drive, or namespaces of one. */
+bool mck_drives_are_one(const struct mck_drive *a, const struct mck_drive *b);
+/* This is less than drive_count where a drive is listed under several names. */
+size_t mck_disk_distinct_drives(const struct mck_disk *disk);
 
 /* Empty if it is unknown, or the drives differ. */
 const char *mck_disk_model(const struct mck_disk *disk);

@@ -70,6 +70,24 @@ size_t mck_host_cores(void)
 								    : 1;
 }
 
+bool mck_host_node_available_bytes(uint64_t node, uint64_t *bytes)
+{
+	static const char *const kinds[] = { "MemFree", "Active(file)", "Inactive(file)" };
+	const struct mck_path meminfo =
+		mck_sysfs_path("/sys/devices/system/node/node%" PRIu64 "/meminfo", node);
+
+	*bytes = 0;
+	for (size_t i = 0; i < MCK_COUNT(kinds); i++) {
+		const struct mck_text key = mck_text_of("Node %" PRIu64 " %s", node, kinds[i]);
+		uint64_t kind_bytes;
+
+		if (!mck_sysfs_field_number(meminfo.text, key.text, &kind_bytes))
+			return false;
+		*bytes += kind_bytes;
+	}
+	return true;
+}
+
 uint64_t mck_host_cpu_ns(void)
 {
 	struct timespec used;

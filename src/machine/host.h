@@ -18,6 +18,9 @@ void mck_host_read(struct mck_host *host);
 /* The cores that this process may run on. */
 size_t mck_host_cores(void);
 
+/* What a NUMA node has free, or could reclaim from the page cache. False if /sys does not say. */
+bool mck_host_node_available_bytes(uint64_t node, uint64_t *bytes);
+
 /* User and system time of all threads of this process. */
 uint64_t mck_host_cpu_ns(void);
 

@@ -4,6 +4,7 @@
 
 #include "base/sampler.h"
 #include "base/size.h"
+#include "machine/host.h"
 #include "support/mapping.h"
 
 const struct mck_allocator mck_allocators[] = {
@@ -139,6 +140,19 @@ static int move_to_node(uint64_t node, struct mck_error *err)
 	return 0;
 }
 
+int mck_bank_check_room(uint64_t node, uint64_t size, struct mck_error *err)
+{
+	uint64_t available;
+
+	/* The other half is for the kernel's reserves, and for whoever else lives on the node. */
+	if (!mck_host_node_available_bytes(node, &available) || size <= available / 2)
+		return 0;
+	return mck_fail(err, MCK_UNPROVEN,
+			"a bank of %s would take over half of the %s available on NUMA node %" PRIu64
+			"; free some there",
+			mck_size_text(size).text, mck_size_text(available).text, node);
+}
+
 static int take_steps_on_node(struct mck_bank *bank, mck_fill_fn *fill, void *context,
 			      struct mck_error *err)
 {
@@ -146,6 +160,7 @@ static int take_steps_on_node(struct mck_bank *bank, mck_fill_fn *fill, void *co
 	cpu_set_t cpus_before;
 	uint64_t node;
 
+	MCK_TRY(mck_bank_check_room(bank->plan.numa_node, bank->size, err));
 	MCK_TRY(mck_cpus_allowed(MCK_ANY_NODE, &cpus_before, err));
 	const int bound = mck_numa_bind(bank->plan.numa_node, err);
 

@@ -67,8 +67,13 @@ struct mck_bank {
 typedef void mck_fill_fn(void *context, const struct mck_bank *bank);
 
 /*
+ * MCK_UNPROVEN if @node has too little memory for such a bank. Where a bank that is bound to a node
+ * outgrows it, the kernel kills a process, and it need not be this one.
+ */
+int mck_bank_check_room(uint64_t node, uint64_t size, struct mck_error *err);
+/*
  * Allocates, fills and pins. With no @fill, the bank holds zeros. A failure leaves nothing.
- * MCK_UNPROVEN if the plan names a node, and the bank is not shown to be there.
+ * MCK_UNPROVEN if the plan names a node, and the bank does not fit or is not shown to be there.
  */
 int mck_bank_make(struct mck_bank *bank, struct mck_bank_plan plan, uint64_t size,
 		  mck_fill_fn *fill, void *context, struct mck_error *err);

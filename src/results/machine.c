@@ -12,9 +12,10 @@ cJSON *mck_machine_describe(const struct mck_disk *disk, const char *gpu)
 
 	mck_host_read(&host);
 	const char *model = mck_disk_model(disk);
+	const size_t count = mck_disk_distinct_drives(disk);
 
-	if (disk->drive_count > 1)
-		mck_text_format(drives, sizeof(drives), "%zu %s%s", disk->drive_count,
+	if (count > 1)
+		mck_text_format(drives, sizeof(drives), "%zu %s%s", count,
 				model[0] ? "x " : "drives", model);
 	else
 		mck_text_format(drives, sizeof(drives), "%s", model[0] ? model : drive->name);

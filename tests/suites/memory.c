@@ -143,7 +143,7 @@ static void gather_by_allocator(struct mck_bank_rounds *rounds,
 }
 
 /* Makes a variant for each NUMA node, the local one first. Returns whether there are several. */
-static bool prepare_node_variants(struct mck_bank_rounds *rounds)
+static bool prepare_node_variants(struct mck_bank_rounds *rounds, uint64_t bank_bytes)
 {
 	uint64_t nodes[MCK_MAX_VARIANTS];
 	const size_t node_count = mck_numa_nodes(nodes, MCK_MAX_VARIANTS);
@@ -153,26 +153,26 @@ static bool prepare_node_variants(struct mck_bank_rounds *rounds)
 		return false;
 	*rounds = mck_prepare_first_variant();
 	local->numa_node = mck_numa_home();
-	if (!mck_can_place(*local))
+	if (!mck_can_place(*local, bank_bytes))
 		return false;
 	for (size_t i = 0; i < node_count && rounds->variant_count < MCK_MAX_VARIANTS; i++) {
 		struct mck_bank_plan remote = *local;
 
 		remote.numa_node = nodes[i];
-		if (remote.numa_node != local->numa_node && mck_can_place(remote))
+		if (remote.numa_node != local->numa_node && mck_can_place(remote, bank_bytes))
 			rounds->variants[rounds->variant_count++].plan = remote;
 	}
 	return rounds->variant_count > 1;
 }
 
-static void gather_by_node(const struct mck_expert_shape *shape)
+static void gather_by_node(const struct mck_expert_shape *shape, uint64_t bank_bytes)
 {
 	struct mck_params params = { 0 };
 	struct mck_bank_rounds rounds;
 	struct mck_rates rates;
 	struct mck_error err;
 
-	if (!prepare_node_variants(&rounds))
+	if (!prepare_node_variants(&rounds, bank_bytes))
 		return;
 	const uint64_t local_node = rounds.variants[0].plan.numa_node;
 	const int code = mck_gather_on_node(&rounds, shape, local_node, &rates, &err);
@@ -197,7 +197,7 @@ START_TEST(gather)
 
 	for (size_t i = 0; i < shapes.count; i++)
 		gather_by_allocator(&rounds, &shapes.items[i]);
-	gather_by_node(&shapes.items[0]);
+	gather_by_node(&shapes.items[0], rounds.bank_bytes);
 }
 END_TEST
 

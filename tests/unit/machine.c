@@ -10,6 +10,7 @@
 #include "machine/host.h"
 #include "machine/sysfs.h"
 #include "machine/users.h"
+#include "pipeline/bank.h"
 #include "pipeline/limits.h"
 #include "results/machine.h"
 #include "support/holes.h"
@@ -271,6 +272,46 @@ START_TEST(nvme_multipath_is_counted_on_its_paths)
 	ck_assert(mck_disk_count(&disk, &counters));
 	ck_assert_uint_eq(counters.bytes, 3 * MCK_KIB);
 	ck_assert_double_eq_tol(mck_disk_link_mb_per_s(&disk), 2 * GEN4_X4, 1);
+}
+END_TEST
+
+START_TEST(paths_with_one_wwid_are_one_drive)
+{
+	const char *const place = _i == 0 ? "wwid" : "device/wwid";
+	const struct mck_path first = t_fake_nvme(0, GEN4);
+	const struct mck_path second = t_fake_nvme(1, GEN4);
+
+	fake_md(first.text, second.text);
+	t_fake_mount(MD);
+	find_disk();
+	ck_assert_uint_eq(mck_disk_distinct_drives(&disk), 2);
+	t_fake_file(first.text, place, "eui.0001\n");
+	t_fake_file(second.text, place, "eui.0002\n");
+	find_disk();
+	ck_assert_uint_eq(mck_disk_distinct_drives(&disk), 2);
+	t_fake_file(second.text, place, "eui.0001\n");
+	find_disk();
+	ck_assert_uint_eq(disk.drive_count, 2);
+	ck_assert_uint_eq(mck_disk_distinct_drives(&disk), 1);
+}
+END_TEST
+
+START_TEST(a_bank_needs_room_on_its_node)
+{
+	const struct mck_bank_plan plan = { mck_allocator_find("pageable"), NULL, 0 };
+	struct mck_bank bank;
+
+	t_fake_file("/sys/devices/system/node/node0", "meminfo",
+		    "Node 0 MemTotal:       999999 kB\n"
+		    "Node 0 MemFree:          2048 kB\n"
+		    "Node 0 Active:         500000 kB\n"
+		    "Node 0 Active(file):     2048 kB\n"
+		    "Node 0 Inactive(file):   4096 kB\n");
+	T_OK(mck_bank_check_room(0, 4 * MCK_MIB, &t_err));
+	T_FAILS(mck_bank_make(&bank, plan, 6 * MCK_MIB, NULL, NULL, &t_err),
+		"the 8 MiB available on NUMA node 0");
+	/* Where /sys does not say, the bank is tried. */
+	T_OK(mck_bank_check_room(1, MCK_GIB, &t_err));
 }
 END_TEST
 
@@ -541,6 +582,8 @@ const struct t_test t_tests[] = {
 	{ &memory_under_an_array_is_not_a_disk, 3 },
 	{ &only_hardware_under_an_array_is_a_drive, 11 },
 	{ &nvme_multipath_is_counted_on_its_paths, 1 },
+	{ &paths_with_one_wwid_are_one_drive, 2 },
+	{ &a_bank_needs_room_on_its_node, 1 },
 	{ &counters_add_up_and_the_hottest_drive_counts, 1 },
 	{ &the_host_is_read, 1 },
 	{ &an_arm_guest_is_known_by_its_firmware, 1 },

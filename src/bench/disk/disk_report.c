@@ -7,12 +7,13 @@
 void mck_disk_describe(const struct mck_disk *disk, char *text, size_t size)
 {
 	const char *model = mck_disk_model(disk);
+	const size_t count = mck_disk_distinct_drives(disk);
 
 	mck_text_line(text, size, "%s", disk->filesystem);
 	if (disk->device[0])
 		mck_text_append(text, size, " on %s", disk->device);
-	if (disk->drive_count > 1)
-		mck_text_append(text, size, " (%zu %s%s)", disk->drive_count,
+	if (count > 1)
+		mck_text_append(text, size, " (%zu %s%s)", count,
 				model[0] ? "x " : "drives", model);
 	else if (model[0])
 		mck_text_append(text, size, " (%s)", model);

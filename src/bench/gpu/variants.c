@@ -16,12 +16,14 @@ static struct mck_bank_plan plan_bank(const struct mck_allocator *allocator)
 	return (struct mck_bank_plan){ allocator, mck_pinner_for(allocator), node };
 }
 
-bool mck_can_place(struct mck_bank_plan plan)
+bool mck_can_place(struct mck_bank_plan plan, uint64_t bank_bytes)
 {
 	struct mck_error err;
 	struct mck_bank bank;
-	const int code = mck_bank_make(&bank, plan, MCK_HUGE_PAGE, NULL, NULL, &err);
+	int code = mck_bank_check_room(plan.numa_node, bank_bytes, &err);
 
+	if (code == 0)
+		code = mck_bank_make(&bank, plan, MCK_HUGE_PAGE, NULL, NULL, &err);
 	if (code == MCK_UNPROVEN) {
 		mck_test_note("%s on node %" PRIu64 " has no figure: %s", plan.allocator->name,
 			      plan.numa_node, err.message);
@@ -71,7 +73,8 @@ static void drop_unplaced_driver_variant(struct mck_bank_rounds *rounds)
 		const struct mck_bank_plan plan = rounds->variants[i].plan;
 
 		if (i == 0 || plan.numa_node == MCK_ANY_NODE ||
-		    plan.allocator->backing != MCK_BACKING_DRIVER || mck_can_place(plan))
+		    plan.allocator->backing != MCK_BACKING_DRIVER ||
+		    mck_can_place(plan, MCK_HUGE_PAGE))
 			rounds->variants[kept++].plan = plan;
 	}
 	rounds->variant_count = kept;

@@ -14,7 +14,10 @@ struct mck_bank_rounds mck_prepare_first_variant(void);
 /* Gives only the first whose banks go to the GPU's driver. */
 struct mck_bank_rounds mck_prepare_pinned_variant(void);
 
-/* Whether a small bank lands on its plan's node. If not, it notes that the plan has no figure. */
-bool mck_can_place(struct mck_bank_plan plan);
+/*
+ * Whether the plan's node has room for @bank_bytes, and a small bank lands there. If not, it notes
+ * that the plan has no figure.
+ */
+bool mck_can_place(struct mck_bank_plan plan, uint64_t bank_bytes);
 
 #endif
