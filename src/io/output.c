@@ -162,7 +162,17 @@ static int link_as(const struct mck_output *output, const char *path)
 	char source[64];
 
 	mck_text_format(source, sizeof(source), "/proc/self/fd/%d", output->fd);
-	return linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+	if (linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) < 0)
+		return -1;
+	/* btrfs syncs nothing of a file with no name, which is then empty after a power cut. */
+	if (fsync(output->fd) == 0)
+		return 0;
+
+	const int cause = errno;
+
+	unlink(path);
+	errno = cause;
+	return -1;
 }
 
 static int give_name(struct mck_output *output, const char *folder)
