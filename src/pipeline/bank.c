@@ -147,10 +147,11 @@ int mck_bank_check_room(uint64_t node, uint64_t size, struct mck_error *err)
 	/* The other half is for the kernel's reserves, and for whoever else lives on the node. */
 	if (!mck_host_node_available_bytes(node, &available) || size <= available / 2)
 		return 0;
-	return mck_fail(err, MCK_UNPROVEN,
-			"a bank of %s would take over half of the %s available on NUMA node %" PRIu64
-			"; free some there",
-			mck_size_text(size).text, mck_size_text(available).text, node);
+	return mck_fail(
+		err, MCK_UNPROVEN,
+		"a bank of %s would take over half of the %s available on NUMA node %" PRIu64
+		"; free some there",
+		mck_size_text(size).text, mck_size_text(available).text, node);
 }
 
 static int take_steps_on_node(struct mck_bank *bank, mck_fill_fn *fill, void *context,

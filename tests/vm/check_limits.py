@@ -15,9 +15,9 @@ class Limits(Check):
     def setUp(self):
         super().setUp()
         self.format_and_mount(self.device("a"), "/mnt/a")
+        self.sh(f"cp -r {self.large_model} /mnt/a/model")
 
     def serve(self, words, **options):
-        self.sh(f"cp -r {self.large_model} /mnt/a/model")
         # Python's own files are cached first, so that they do not thrash inside the server's limit.
         self.sh(f"{self.server('--help')} >/dev/null")
         return self.cases(f"{SERVE} --model /mnt/a/model {words}", **options)
@@ -75,17 +75,15 @@ class Limits(Check):
         self.assertLessEqual(value(swap, "peak_swap"), self.guest.counters("b")["wr_bytes"] - written)
 
     def test_replay_mmap_is_held_to_its_limit(self):
-        self.sh(f"cp -r {self.model} /mnt/a/model")
         before = self.bytes_read()["a"]
-        mmap = self.cases(f"run replay.mmap --model /mnt/a/model --memory-limit 3M --tokens 3 "
-                          "--mmap-seconds 600",
+        mmap = self.cases("run replay.mmap --model /mnt/a/model --memory-limit 12M --tokens 3 --mmap-seconds 600",
                           before=self.make_scope())["replay.mmap"]
         self.assert_passes(mmap)
         self.assertGreater(self.times_at_limit(), 0)
-        kept = re.search(r"a cgroup kept them to ([0-9.]+) (MiB|KiB)", "\n".join(mmap["notes"]))
-        self.assertLessEqual(float(kept[1]), 3 if kept[2] == "MiB" else 1024)
-        # Each token needs all 4.5 MiB of the experts, so it must fetch what the limit cannot hold.
+        kept = re.search(r"a cgroup kept them to ([0-9.]+) MiB", "\n".join(mmap["notes"]))
+        self.assertLessEqual(float(kept[1]), 12)
+        # Each token needs all 20 MiB of the experts, so it must fetch what the limit cannot hold.
         per_token = value(mmap, "bytes_per_token")
-        self.assertGreater(per_token, 1.5 * MIB)
+        self.assertGreater(per_token, 8 * MIB)
         self.assertGreater(self.bytes_read()["a"] - before, per_token * value(mmap, "tokens"))
         self.assert_no_group_is_left()

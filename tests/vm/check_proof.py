@@ -134,7 +134,8 @@ class Proof(Check):
         self.sh("touch /var/lib/nfs/etab /var/lib/nfs/rmtab",
                 "exportfs -i -o rw,fsid=0,no_root_squash,no_subtree_check 127.0.0.1:/mnt/exported",
                 "rpc.mountd --foreground -N 3 >/dev/console 2>&1 & echo $! >/run/mountd.pid",
-                "rpc.nfsd -N 3 --host 127.0.0.1 --port 2049 --grace-time 10 2", "echo Y >/proc/fs/nfsd/v4_end_grace || true",
+                "rpc.nfsd -N 3 --host 127.0.0.1 --port 2049 --grace-time 10 2",
+                "echo Y >/proc/fs/nfsd/v4_end_grace || true",
                 undo="rpc.nfsd 0; exportfs -ua; exportfs -f; kill $(cat /run/mountd.pid)")
         self.sh("mkdir -p /mnt/data",
                 "mount -i -t nfs4 -o vers=4.2,addr=127.0.0.1,clientaddr=127.0.0.1 127.0.0.1:/ /mnt/data",

@@ -13,8 +13,8 @@ void mck_disk_describe(const struct mck_disk *disk, char *text, size_t size)
 	if (disk->device[0])
 		mck_text_append(text, size, " on %s", disk->device);
 	if (count > 1)
-		mck_text_append(text, size, " (%zu %s%s)", count,
-				model[0] ? "x " : "drives", model);
+		mck_text_append(text, size, " (%zu %s%s)", count, model[0] ? "x " : "drives",
+				model);
 	else if (model[0])
 		mck_text_append(text, size, " (%s)", model);
 	if (disk->network[0])
