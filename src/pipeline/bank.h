@@ -66,6 +66,11 @@ struct mck_bank {
 /* Must write to every page. */
 typedef void mck_fill_fn(void *context, const struct mck_bank *bank);
 
+/* Fills the MCK_HUGE_PAGE bytes at @bytes, which lie at @offset in their bank. */
+typedef void mck_piece_fn(void *context, uint8_t *bytes, uint64_t offset);
+/* Calls @fill for each piece of @bank, on several cores at once if the bank is large. */
+void mck_bank_fill_pieces(const struct mck_bank *bank, mck_piece_fn *fill, void *context);
+
 /*
  * MCK_UNPROVEN if @node has too little memory for such a bank. Where a bank that is bound to a node
  * outgrows it, the kernel kills a process, and it need not be this one.

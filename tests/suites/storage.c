@@ -10,6 +10,7 @@
 #include "bench/disk/sweep.h"
 #include "harness/out_folder.h"
 #include "io/output.h"
+#include "machine/cache.h"
 #include "pipeline/choice.h"
 #include "suites/suites.h"
 #include "support/sampling.h"
@@ -70,9 +71,10 @@ static void note_drift(const struct mck_series *series, const char *where)
 		heat = mck_text_of("; the drive went from %.0f to %.0f C", series->celsius_before,
 				   series->celsius_after);
 	if (mck_series_drifted(series))
-		mck_test_note("drift: the first cell%s, repeated at the end, moved by %+.0f%% "
-			      "(throttling, or a busy neighbour?)%s",
-			      where, mck_series_drift(series), heat.text);
+		mck_note_on(MCK_TOPIC_WARNING,
+			    "drift: the first cell%s, repeated at the end, moved by %+.0f%% "
+			    "(throttling, or a busy neighbour?)%s",
+			    where, mck_series_drift(series), heat.text);
 	else
 		mck_test_note("%s: the first cell%s, repeated at the end, moved by %+.0f%%%s",
 			      fabs(mck_series_drift(series)) > MCK_DRIFT_PERCENT
@@ -146,8 +148,20 @@ static struct mck_workload prepare_sample(enum mck_sample_source source, enum mc
 			    mck_plural(sample.unit_count), inputs->synthetic ? "synthetic " : "",
 			    inputs->store && source == MCK_PREFER_STORE ? "store" : "checkpoint");
 
-	mck_prepare_workload(&sample, what.text, cache);
+	mck_prepare_sample(&sample, what.text, cache);
 	return sample;
+}
+
+/*
+ * Each later proof counts the files' cached pages, which is slow while there are many. Once
+ * storage.cold has run, those pages are only the ones that this run read, and so they may go.
+ */
+static void tidy_page_cache(const struct mck_files *files)
+{
+	if (!mck_selection_has(&mck_inputs()->selection, "storage.cold"))
+		return;
+	for (size_t i = 0; i < files->count; i++)
+		mck_cache_evict(files->items[i]->fd);
 }
 
 static void read_one_at_a_time(enum mck_cache_use cache)
@@ -162,6 +176,8 @@ static void read_one_at_a_time(enum mck_cache_use cache)
 		mck_test_note("the files' residency is not observable here, so "
 			      "the disk's own count is the only proof of eviction");
 	record_cell(&cell, NULL);
+	if (cache == MCK_READ_WARM)
+		tidy_page_cache(&sample.files);
 	mck_workload_free(&sample);
 }
 
@@ -461,5 +477,6 @@ const struct mck_suite mck_storage_suite = {
 	.params = params,
 	.settings = MCK_SETTING_TABLES(mck_io_settings, mck_sample_settings, settings,
 				       mck_scratch_settings),
+	.shared_size = sizeof(struct mck_sample_findings),
 	.open = open_suite,
 };

@@ -6,24 +6,23 @@
 #include "support/random.h"
 #include "support/sampling.h"
 
-#define FILL_STEP (64 * MCK_MIB)
-
 struct session {
 	struct mck_bank_rounds *rounds;
 	mck_bank_work_fn *work;
 	void *context;
 };
 
-static void fill(void *context, const struct mck_bank *bank)
+static void fill_piece(void *context, uint8_t *bytes, uint64_t offset)
 {
 	const struct mck_bank_rounds *rounds = context;
 
-	for (uint64_t at = 0; at < bank->size; at += FILL_STEP) {
-		const uint64_t length = mck_min(bank->size - at, FILL_STEP);
+	mck_random_fill(rounds->seed, offset, bytes, MCK_HUGE_PAGE);
+	mck_progress_add(rounds->progress, MCK_HUGE_PAGE);
+}
 
-		mck_random_fill(rounds->seed, at, bank->bytes + at, length);
-		mck_progress_add(rounds->progress, length);
-	}
+static void fill(void *context, const struct mck_bank *bank)
+{
+	mck_bank_fill_pieces(bank, fill_piece, context);
 }
 
 void mck_rates_add(struct mck_rates *rates, const struct mck_bank_pass *pass, double mb_per_s)
