@@ -3,6 +3,13 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 
+/* A fuzzer's build gives each piece a block of its own, so that ASan sees a read past its end. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+#define CHUNK_BYTES 0
+#else
+#define CHUNK_BYTES (64 * MCK_KIB)
+#endif
+
 struct mck_arena_chunk {
 	struct mck_arena_chunk *older;
 	size_t size;
@@ -37,7 +44,7 @@ void *mck_arena_alloc(struct mck_arena *arena, size_t count, size_t size)
 		return NULL;
 	bytes = mck_round_up(bytes, 8);
 	if (!chunk || bytes > chunk->size - chunk->used) {
-		const size_t chunk_size = mck_max(bytes, 64 * MCK_KIB);
+		const size_t chunk_size = mck_max(bytes, CHUNK_BYTES);
 
 		chunk = arena->is_shared ? NULL : calloc(1, sizeof(*chunk) + chunk_size);
 		if (!chunk)

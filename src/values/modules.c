@@ -21,7 +21,8 @@ static uint8_t projection_in(const char *name, size_t length)
 {
 	for (;;) {
 		const size_t start = mck_last_word(name, length);
-		const uint8_t projection = mck_word_projection(name + start, length - start);
+		const uint8_t projection =
+			(uint8_t)mck_word_projection(name + start, length - start);
 
 		if (projection || start == 0)
 			return projection;

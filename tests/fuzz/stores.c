@@ -1,0 +1,115 @@
+#include "fuzz/stores.h"
+
+#include "fuzz/weights.h"
+#include "pipeline/pack.h"
+#include "synth/synth.h"
+#include "verify/verify.h"
+#include "weights/checkpoint.h"
+
+static const struct mck_io plain_io = { .engine = &mck_engine_pread };
+
+/* Both packers take these names. */
+static void write_small_model(const char *folder)
+{
+	static const char *const parts[] = { "gate_up_proj", "gate_up_proj.qs", "down_proj",
+					     "down_proj.qs" };
+	static const uint64_t part_bytes = 512;
+	struct mck_blueprint blueprint = { 0 };
+
+	FUZZ_OK(mck_blueprint_open(&blueprint, false, &fuzz_err));
+	for (size_t i = 0; i < FUZZ_EXPERTS * MCK_COUNT(parts); i++) {
+		const struct mck_text name = mck_text_of("model.layers.0.mlp.experts.%zu.%s",
+							 i % FUZZ_EXPERTS, parts[i / FUZZ_EXPERTS]);
+		const struct mck_part tensor = {
+			.tensor = name.text, .type = "U8", .shape = &part_bytes, .rank = 1
+		};
+
+		FUZZ_OK(mck_blueprint_add(&blueprint, tensor, &fuzz_err));
+	}
+	blueprint.map->config = cJSON_Parse("{\"num_hidden_layers\": 1, \"hidden_size\": 8, "
+					    "\"intermediate_size\": 8, \"num_experts_per_tok\": 1}");
+	cJSON_AddNumberToObject(blueprint.map->config, "num_experts", FUZZ_EXPERTS);
+	FUZZ_OK(mck_synth_write(&(struct mck_synth){ .blueprint = &blueprint, .shard_bytes = MCK_GIB },
+				folder, &fuzz_err));
+	mck_blueprint_close(&blueprint);
+}
+
+struct mck_buffer fuzz_pack_small_model(const char *format, struct mck_map **model)
+{
+	const struct mck_path folder = mck_path_join(fuzz_scratch.text, "model");
+	const struct mck_path store = mck_path_join(fuzz_scratch.text, "packed");
+
+	write_small_model(folder.text);
+	FUZZ_OK(mck_checkpoint_open(folder.text, model, &fuzz_err));
+
+	struct mck_pack pack = { .model = *model, .packer = mck_packer_find(format), .io = plain_io };
+
+	FUZZ_OK(mck_pack_to_path(&pack, store.text, false, &fuzz_err));
+	return fuzz_read(store.text);
+}
+
+static bool have_same_bytes(struct mck_range one, struct mck_range other)
+{
+	uint8_t *ones = fuzz_read_range(one);
+	uint8_t *others = fuzz_read_range(other);
+	const bool same = one.length == other.length && memcmp(ones, others, one.length) == 0;
+
+	free(ones);
+	free(others);
+	return same;
+}
+
+static void require_expert(const struct mck_map *store, const struct mck_expert *source)
+{
+	const struct mck_expert *stored = mck_map_expert(store, source);
+
+	FUZZ_REQUIRE(stored);
+	for (const struct mck_part *part = source->parts; part < source->parts + source->part_count;
+	     part++) {
+		size_t copies = 0;
+
+		for (size_t i = 0; i < stored->part_count; i++)
+			copies += strcmp(stored->parts[i].tensor, part->tensor) == 0 &&
+				  have_same_bytes(stored->parts[i].range, part->range);
+		FUZZ_REQUIRE(copies == 1);
+	}
+}
+
+static bool passes(const struct mck_store *store, const struct mck_store_request *request)
+{
+	static struct mck_verdict verdict;
+	const struct mck_verify verify = {
+		.model = request->model, .store = store, .scope = request->scope, .io = plain_io
+	};
+	bool has_faults = false;
+
+	memset(&verdict, 0, sizeof(verdict));
+	mck_verify_run(&verify, &verdict);
+	/* As in the shipped cases, a check that was not made fails nothing. */
+	for (enum mck_check check = 0; check < MCK_CHECK_COUNT; check++)
+		has_faults |= verdict.findings.of[check].standing == MCK_STANDING_CHECKED &&
+			      verdict.findings.of[check].fault_count > 0;
+	if (has_faults)
+		fuzz_require_message(mck_first_fault(&verdict.findings));
+	return !has_faults;
+}
+
+enum fuzz_outcome fuzz_verify(struct mck_store_request request)
+{
+	static const struct mck_scope every_layer;
+	const struct mck_map *model = request.model;
+	struct mck_store *store;
+
+	request.scope = request.scope ? request.scope : &every_layer;
+	if (!fuzz_accepted(mck_store_open(&request, &store, &fuzz_err)))
+		return FUZZ_REFUSED;
+	fuzz_use_map(store->map);
+
+	const bool passed = passes(store, &request);
+
+	for (size_t i = 0; passed && model && i < model->expert_count; i++)
+		if (mck_scope_has_layer(request.scope, model->experts[i].layer))
+			require_expert(store->map, &model->experts[i]);
+	mck_store_free(store);
+	return passed ? FUZZ_PASSED : FUZZ_FAILED;
+}

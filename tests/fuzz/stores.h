@@ -1,0 +1,22 @@
+/* What the targets for stores share. */
+#ifndef MCK_FUZZ_STORES_H
+#define MCK_FUZZ_STORES_H
+
+#include "fuzz/files.h"
+#include "weights/store.h"
+
+/* The small model has this many experts, and its stores have one block for each. */
+enum { FUZZ_EXPERTS = 2 };
+
+/* Writes and opens a small model, and returns its store in @format. Neither is ever freed. */
+struct mck_buffer fuzz_pack_small_model(const char *format, struct mck_map **model);
+
+enum fuzz_outcome { FUZZ_REFUSED, FUZZ_FAILED, FUZZ_PASSED };
+
+/*
+ * Opens the store and verifies it. If it passes against a model, plain reads must agree that it
+ * holds the bytes of every expert. The request's scope may be NULL.
+ */
+enum fuzz_outcome fuzz_verify(struct mck_store_request request);
+
+#endif

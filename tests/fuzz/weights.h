@@ -1,0 +1,20 @@
+/* What the targets do with a checkpoint or a store that has opened. */
+#ifndef MCK_FUZZ_WEIGHTS_H
+#define MCK_FUZZ_WEIGHTS_H
+
+#include "fuzz/files.h"
+#include "weights/map.h"
+
+/* Requires that each expert is found by its key, and that its parts lie inside their files. */
+void fuzz_use_map(const struct mck_map *map);
+/*
+ * Does that, then tallies every tensor and decodes a corner of every kind of matrix. Returns how
+ * many matrices it decoded.
+ */
+size_t fuzz_use_checkpoint(const struct mck_map *map);
+
+/* These are a whole target for a bundle that holds a checkpoint, and a seeder for its folder. */
+bool fuzz_run_checkpoint(struct fuzz_bytes bundle);
+void fuzz_seed_checkpoint(const char *folder, fuzz_seed_fn *take);
+
+#endif
