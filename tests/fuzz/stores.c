@@ -3,10 +3,7 @@
 #include "fuzz/weights.h"
 #include "pipeline/pack.h"
 #include "synth/synth.h"
-#include "verify/verify.h"
 #include "weights/checkpoint.h"
-
-static const struct mck_io plain_io = { .engine = &mck_engine_pread };
 
 /* Both packers take these names. */
 static void write_small_model(const char *folder)
@@ -42,7 +39,7 @@ struct mck_buffer fuzz_pack_small_model(const char *format, struct mck_map **mod
 	write_small_model(folder.text);
 	FUZZ_OK(mck_checkpoint_open(folder.text, model, &fuzz_err));
 
-	struct mck_pack pack = { .model = *model, .packer = mck_packer_find(format), .io = plain_io };
+	struct mck_pack pack = { .model = *model, .packer = mck_packer_find(format), .io.engine = &mck_engine_pread };
 
 	FUZZ_OK(mck_pack_to_path(&pack, store.text, false, &fuzz_err));
 	return fuzz_read(store.text);
@@ -75,37 +72,18 @@ static void require_expert(const struct mck_map *store, const struct mck_expert 
 	}
 }
 
-static bool passes(const struct mck_store *store, const struct mck_store_request *request)
-{
-	static struct mck_verdict verdict;
-	const struct mck_verify verify = {
-		.model = request->model, .store = store, .scope = request->scope, .io = plain_io
-	};
-	bool has_faults = false;
-
-	memset(&verdict, 0, sizeof(verdict));
-	mck_verify_run(&verify, &verdict);
-	/* As in the shipped cases, a check that was not made fails nothing. */
-	for (enum mck_check check = 0; check < MCK_CHECK_COUNT; check++)
-		has_faults |= verdict.findings.of[check].standing == MCK_STANDING_CHECKED &&
-			      verdict.findings.of[check].fault_count > 0;
-	if (has_faults)
-		fuzz_require_message(mck_first_fault(&verdict.findings));
-	return !has_faults;
-}
-
 enum fuzz_outcome fuzz_verify(struct mck_store_request request)
 {
-	static const struct mck_scope every_layer;
 	const struct mck_map *model = request.model;
 	struct mck_store *store;
 
-	request.scope = request.scope ? request.scope : &every_layer;
+	request.scope = request.scope ? request.scope : &fuzz_every_layer;
 	if (!fuzz_accepted(mck_store_open(&request, &store, &fuzz_err)))
 		return FUZZ_REFUSED;
 	fuzz_use_map(store->map);
 
-	const bool passed = passes(store, &request);
+	const bool passed = fuzz_passes(
+		(struct mck_verify){ .model = model, .store = store, .scope = request.scope });
 
 	for (size_t i = 0; passed && model && i < model->expert_count; i++)
 		if (mck_scope_has_layer(request.scope, model->experts[i].layer))

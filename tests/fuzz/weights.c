@@ -7,6 +7,23 @@
 
 enum { TALLIED_BYTES = 600 };
 
+const struct mck_scope fuzz_every_layer;
+
+bool fuzz_passes(struct mck_verify verify)
+{
+	static struct mck_verdict verdict;
+
+	memset(&verdict, 0, sizeof(verdict));
+	verify.io.engine = &mck_engine_pread;
+	mck_verify_run(&verify, &verdict);
+
+	const char *fault = mck_first_fault(&verdict.findings);
+
+	if (fault)
+		fuzz_require_message(fault);
+	return !fault;
+}
+
 void fuzz_use_map(const struct mck_map *map)
 {
 	for (size_t i = 0; i < map->expert_count; i++) {
@@ -113,6 +130,8 @@ bool fuzz_run_checkpoint(struct fuzz_bytes bundle)
 	if (!fuzz_accepted(mck_checkpoint_open(fuzz_unbundle(bundle).text, &map, &fuzz_err)))
 		return false;
 	fuzz_use_checkpoint(map);
+	fuzz_passes((struct mck_verify){
+		.model = map, .scope = &fuzz_every_layer, .check_source = true });
 	mck_map_free(map);
 	return true;
 }

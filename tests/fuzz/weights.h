@@ -3,7 +3,12 @@
 #define MCK_FUZZ_WEIGHTS_H
 
 #include "fuzz/files.h"
-#include "weights/map.h"
+#include "verify/verify.h"
+
+extern const struct mck_scope fuzz_every_layer;
+
+/* Runs a verify pass with plain reads. A fault must have a message. */
+bool fuzz_passes(struct mck_verify verify);
 
 /* Requires that each expert is found by its key, and that its parts lie inside their files. */
 void fuzz_use_map(const struct mck_map *map);
