@@ -32,22 +32,21 @@ static bool in_period(uint64_t position, const cJSON *period, uint64_t offset)
 	return step == 0 || position % step == offset;
 }
 
-static bool block_types_allow(const cJSON *types, uint32_t layer)
+static bool is_word(const cJSON *item, const char *word)
 {
+	return cJSON_IsString(item) && strcmp(item->valuestring, word) == 0;
+}
+
+/* Some hybrids list only the kind of attention, and have experts in every layer. */
+static bool block_types_name_moe(const cJSON *config)
+{
+	const cJSON *types = mck_config_member(config, "layers_block_type");
 	const cJSON *item;
-	bool names_moe = false;
-	uint32_t at = 0;
 
-	/* Some hybrids list only the kind of attention, and have experts in every layer. */
-	cJSON_ArrayForEach(item, types) {
-		const bool moe = cJSON_IsString(item) && strcmp(item->valuestring, "moe") == 0;
-
-		if (moe && at == layer)
+	cJSON_ArrayForEach(item, types)
+		if (is_word(item, "moe"))
 			return true;
-		names_moe |= moe;
-		at++;
-	}
-	return !names_moe;
+	return false;
 }
 
 uint64_t mck_config_first(const cJSON *config, const char *const *keys)
@@ -70,40 +69,129 @@ static const char *word_for_layer(const cJSON *config, const char *key, uint32_t
 	return word ? word : "";
 }
 
-static bool is_in_moe_span(const cJSON *config, uint32_t layer)
+/* Each rule below passes once over these layers, and once over its key's value. */
+struct layers {
+	uint32_t first;
+	uint32_t count;
+	bool *is_moe;
+};
+
+static void mark_listed(struct layers layers, const cJSON *numbers, bool is_moe)
 {
+	const cJSON *item;
+
+	cJSON_ArrayForEach(item, numbers) {
+		const uint64_t layer = mck_config_number(item);
+
+		if (layer >= layers.first && layer - layers.first < layers.count)
+			layers.is_moe[layer - layers.first] = is_moe;
+	}
+}
+
+/* @list has an item for each layer. @allows gets NULL for a layer past its end. */
+static void keep_by_item(struct layers layers, const cJSON *list, bool (*allows)(const cJSON *item))
+{
+	const cJSON *item = cJSON_GetArrayItem(list, (int)layers.first);
+
+	for (uint32_t i = 0; i < layers.count; i++, item = item ? item->next : NULL)
+		layers.is_moe[i] &= allows(item);
+}
+
+static bool is_above_zero(const cJSON *item)
+{
+	return mck_config_number(item) > 0;
+}
+
+static bool is_not_dense(const cJSON *item)
+{
+	return !is_word(item, "dense");
+}
+
+static bool is_moe_block(const cJSON *item)
+{
+	return is_word(item, "moe");
+}
+
+static void keep_by_letter(struct layers layers, const char *pattern)
+{
+	const size_t length = strlen(pattern);
+
+	for (uint32_t i = 0; i < layers.count; i++)
+		layers.is_moe[i] &= layers.first + i < length && pattern[layers.first + i] == 'E';
+}
+
+static void keep_span(struct layers layers, const cJSON *config)
+{
+	const uint64_t first = FIRST(config, "first_k_dense_replace", "num_dense_layers",
+				     "moe_layer_start_index", "n_dense_layers");
 	/* An end of -1 is no whole number, and means the last layer. */
 	const uint64_t last = FIRST(config, "moe_layer_end_index");
 
-	return layer >= FIRST(config, "first_k_dense_replace", "num_dense_layers",
-			      "moe_layer_start_index", "n_dense_layers") &&
-	       (last == 0 || layer <= last);
+	for (uint32_t i = 0; i < layers.count; i++)
+		layers.is_moe[i] &=
+			layers.first + i >= first && (last == 0 || layers.first + i <= last);
 }
 
-bool mck_config_is_moe_layer(const cJSON *config, uint32_t layer)
+static void keep_periods(struct layers layers, const cJSON *config)
+{
+	const struct {
+		const char *key;
+		uint32_t counts_from;
+		uint64_t offset;
+	} periods[] = {
+		{ "moe_layer_interval", 1, 0 },
+		{ "route_every_n", 0, 0 },
+		{ "moe_layer_freq", 0, 0 },
+		{ "decoder_sparse_step", 1, 0 },
+		{ "interleave_moe_layer_step", 1, 0 },
+		{ "expert_layer_period", 0, FIRST(config, "expert_layer_offset") },
+	};
+
+	for (size_t rule = 0; rule < MCK_COUNT(periods); rule++) {
+		const cJSON *period = mck_config_member(config, periods[rule].key);
+
+		for (uint32_t i = 0; period && i < layers.count; i++)
+			layers.is_moe[i] &= in_period(layers.first + i + periods[rule].counts_from,
+						      period, periods[rule].offset);
+	}
+}
+
+static void find_moe_layers(const cJSON *config, struct layers layers)
 {
 	const cJSON *frequency = mck_config_member(config, "moe_layer_freq");
 	const cJSON *listed = mck_config_member(config, "moe_layers");
 	const char *pattern =
 		cJSON_GetStringValue(mck_config_member(config, "hybrid_override_pattern"));
 
-	if (cJSON_IsArray(listed))
-		return lists_layer(listed, layer);
-	if (cJSON_IsArray(frequency))
-		return mck_config_number(cJSON_GetArrayItem(frequency, (int)layer)) > 0;
-	if (pattern)
-		return layer < strlen(pattern) && pattern[layer] == 'E';
-	return is_in_moe_span(config, layer) &&
-	       strcmp(word_for_layer(config, "mlp_layer_types", layer), "dense") != 0 &&
-	       in_period(layer + 1, mck_config_member(config, "moe_layer_interval"), 0) &&
-	       in_period(layer, mck_config_member(config, "route_every_n"), 0) &&
-	       !lists_layer(mck_config_member(config, "mlp_only_layers"), layer) &&
-	       in_period(layer, frequency, 0) &&
-	       in_period(layer + 1, mck_config_member(config, "decoder_sparse_step"), 0) &&
-	       in_period(layer + 1, mck_config_member(config, "interleave_moe_layer_step"), 0) &&
-	       in_period(layer, mck_config_member(config, "expert_layer_period"),
-			 mck_config_number(mck_config_member(config, "expert_layer_offset"))) &&
-	       block_types_allow(mck_config_member(config, "layers_block_type"), layer);
+	memset(layers.is_moe, !cJSON_IsArray(listed), layers.count * sizeof(bool));
+	if (cJSON_IsArray(listed)) {
+		mark_listed(layers, listed, true);
+	} else if (cJSON_IsArray(frequency)) {
+		keep_by_item(layers, frequency, is_above_zero);
+	} else if (pattern) {
+		keep_by_letter(layers, pattern);
+	} else {
+		keep_span(layers, config);
+		keep_periods(layers, config);
+		mark_listed(layers, mck_config_member(config, "mlp_only_layers"), false);
+		keep_by_item(layers, mck_config_member(config, "mlp_layer_types"), is_not_dense);
+		if (block_types_name_moe(config))
+			keep_by_item(layers, mck_config_member(config, "layers_block_type"),
+				     is_moe_block);
+	}
+}
+
+void mck_config_moe_layers(const cJSON *config, uint32_t count, bool *is_moe)
+{
+	find_moe_layers(config, (struct layers){ 0, count, is_moe });
+}
+
+bool mck_config_is_moe_layer(const cJSON *config, uint32_t layer)
+{
+	bool is_moe;
+
+	find_moe_layers(config, (struct layers){ layer, 1, &is_moe });
+	return is_moe;
 }
 
 bool mck_config_type_starts(const cJSON *config, const char *prefix)
@@ -182,9 +270,7 @@ struct mck_layer_blocks mck_config_blocks(const cJSON *config, uint32_t layer)
 	const char *pattern =
 		cJSON_GetStringValue(mck_config_member(config, "hybrid_override_pattern"));
 	const bool has_experts = mck_config_is_moe_layer(config, layer);
-	const bool is_one_block =
-		pattern ||
-		!block_types_allow(mck_config_member(config, "layers_block_type"), UINT32_MAX);
+	const bool is_one_block = pattern || block_types_name_moe(config);
 
 	if (!is_one_block)
 		return (struct mck_layer_blocks){ mixer_of(config, layer), has_experts,

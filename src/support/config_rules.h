@@ -10,6 +10,8 @@ const char *mck_config_usual_key(const char *key);
 
 /* False if any of the keys that place MoE layers rules this one out. */
 bool mck_config_is_moe_layer(const cJSON *config, uint32_t layer);
+/* Answers that for the first @count layers, and searches the config only once. */
+void mck_config_moe_layers(const cJSON *config, uint32_t count, bool *is_moe);
 
 /* Returns the first number above 0 that one of @keys has, or 0. The list ends with NULL. */
 uint64_t mck_config_first(const cJSON *config, const char *const *keys);

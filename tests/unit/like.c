@@ -1,5 +1,6 @@
 #include "unit/support.h"
 
+#include "support/config_rules.h"
 #include "synth/like.h"
 #include "synth/preset.h"
 
@@ -111,7 +112,40 @@ START_TEST(what_has_no_sizes_to_give_is_refused)
 }
 END_TEST
 
+static const struct {
+	const char *config;
+	/* It has an E for each layer with experts. */
+	const char *layers;
+} PLACEMENTS[] = {
+	{ "{}", "EEEEEE" },
+	{ "{\"moe_layers\": [1, 4, 4294967297], \"first_k_dense_replace\": 3}", "-E--E-" },
+	{ "{\"moe_layer_freq\": [0, 1, 1, 0, 2]}", "-EE-E-" },
+	{ "{\"hybrid_override_pattern\": \"ME*E\"}", "-E-E--" },
+	{ "{\"first_k_dense_replace\": 1, \"moe_layer_end_index\": 4}", "-EEEE-" },
+	{ "{\"decoder_sparse_step\": 2, \"mlp_only_layers\": [3]}", "-E---E" },
+	{ "{\"moe_layer_freq\": 2, \"mlp_layer_types\": [\"dense\", \"sparse\"]}", "--E-E-" },
+	{ "{\"expert_layer_period\": 3, \"expert_layer_offset\": 1}", "-E--E-" },
+	{ "{\"layers_block_type\": [\"mamba\", \"moe\", \"mlp\", \"moe\"]}", "-E-E--" },
+	{ "{\"layers_block_type\": [\"mamba\", \"attention\"]}", "EEEEEE" },
+};
+
+START_TEST(a_config_places_its_layers_of_experts)
+{
+	cJSON *config = cJSON_Parse(PLACEMENTS[_i].config);
+	bool is_moe[6];
+
+	ck_assert_ptr_nonnull(config);
+	mck_config_moe_layers(config, MCK_COUNT(is_moe), is_moe);
+	for (uint32_t layer = 0; layer < MCK_COUNT(is_moe); layer++) {
+		ck_assert_int_eq(is_moe[layer], PLACEMENTS[_i].layers[layer] == 'E');
+		ck_assert_int_eq(is_moe[layer], mck_config_is_moe_layer(config, layer));
+	}
+	cJSON_Delete(config);
+}
+END_TEST
+
 const struct t_test t_tests[] = {
+	{ &a_config_places_its_layers_of_experts, MCK_COUNT(PLACEMENTS) },
 	{ &every_tensor_counts_once, MCK_COUNT(CHECKPOINTS) },
 	{ &a_token_reads_neither_the_embedding_nor_a_prediction_layer, 1 },
 	{ &a_tied_embedding_is_the_output_matrix, 1 },
