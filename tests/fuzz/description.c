@@ -17,11 +17,14 @@ static void prepare(void)
 				    &model, &fuzz_err));
 }
 
-static void open_for_order(struct mck_store_request request)
+static void open_for_order(struct fuzz_bytes input, const struct mck_scope *scope)
 {
+	const struct mck_path path = fuzz_write("order.json", input);
+	const struct mck_store_request request = {
+		.path = path.text, .model = model, .scope = scope, .order_only = true
+	};
 	struct mck_store *store;
 
-	request.order_only = true;
 	if (fuzz_accepted(mck_store_open(&request, &store, &fuzz_err)))
 		mck_store_free(store);
 }
@@ -29,20 +32,15 @@ static void open_for_order(struct mck_store_request request)
 static bool run(struct fuzz_bytes input)
 {
 	static const struct mck_scope last_layers = { 1, { { 1, 2 } } };
-	const struct mck_path path = fuzz_write("description.json", input);
-	const struct mck_store_request in_part = { .path = path.text,
-						   .model = model,
-						   .scope = &last_layers };
 
-	/* An input gets one of the less usual ways, to save time. */
-	if (input.length % 3 == 0)
-		open_for_order(in_part);
-	else if (input.length % 3 == 1)
-		fuzz_verify(in_part);
-	else
-		fuzz_verify((struct mck_store_request){ .path = path.text });
-	return fuzz_verify((struct mck_store_request){ .path = path.text, .model = model }) !=
-	       FUZZ_REFUSED;
+	/* Some inputs also get one of the less usual ways. */
+	if (input.length % 6 == 0)
+		open_for_order(input, &last_layers);
+	else if (input.length % 6 == 1)
+		fuzz_verify(input, model, &last_layers);
+	else if (input.length % 6 == 2)
+		fuzz_verify(input, NULL, NULL);
+	return fuzz_verify(input, model, NULL) != FUZZ_REFUSED;
 }
 
 static void make_seeds(fuzz_seed_fn *take)

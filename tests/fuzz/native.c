@@ -10,14 +10,6 @@ static void prepare(void)
 	original = fuzz_pack_small_model("native", &model);
 }
 
-static bool passes(struct fuzz_bytes store, const struct mck_map *against)
-{
-	const struct mck_path path = fuzz_write("store", store);
-
-	return fuzz_verify((struct mck_store_request){ .path = path.text, .model = against }) ==
-	       FUZZ_PASSED;
-}
-
 static void write_header_hash(char *head, size_t length)
 {
 	const struct mck_text digits = mck_text_of("%016" PRIx64, mck_native_header_hash(head, length));
@@ -58,7 +50,7 @@ static bool passes_with_right_hash(struct fuzz_bytes input)
 	memcpy(store, head.at, mck_min(head.length, MCK_BLOCK));
 	mck_store_le((uint8_t *)store, 8, MCK_BLOCK - 8);
 	write_header_hash(store, MCK_BLOCK);
-	return passes((struct fuzz_bytes){ store, sizeof(store) }, model);
+	return fuzz_verify((struct fuzz_bytes){ store, sizeof(store) }, model, NULL) == FUZZ_PASSED;
 }
 
 static bool run(struct fuzz_bytes input)
@@ -66,10 +58,13 @@ static bool run(struct fuzz_bytes input)
 	const bool is_changed = input.length != original.length ||
 				memcmp(input.at, original.bytes, input.length) != 0;
 	/* With no model beside it, the store has only its own hashes to show a change. */
-	const bool passed = passes(input, NULL);
+	const bool passed = fuzz_verify(input, NULL, NULL) == FUZZ_PASSED;
 	const bool no_changed_store_passes = !passed || !is_changed || is_another_store(input);
 
 	FUZZ_REQUIRE(no_changed_store_passes);
+	/* A change to the experts alone would only try the original once more. */
+	if (input.length >= MCK_BLOCK && memcmp(input.at, original.bytes, MCK_BLOCK) == 0 && is_changed)
+		return false;
 	return passes_with_right_hash(input) && passed;
 }
 

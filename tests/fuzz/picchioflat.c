@@ -3,6 +3,7 @@
  * index, the file's length, and then any number of changes to single bytes anywhere.
  */
 #include "fuzz/stores.h"
+#include "fuzz/weights.h"
 #include "weights/formats/picchio.h"
 
 enum { STORE_BYTES = (2 + FUZZ_EXPERTS) * MCK_BLOCK };
@@ -46,15 +47,14 @@ static bool run(struct fuzz_bytes input)
 		store[mck_load_le(changes[i].offset, 2) % STORE_BYTES] ^= changes[i].flipped_bits;
 
 	const size_t length = mck_load_le(outline->file_length, 2);
-	const struct mck_path path = fuzz_write("store", (struct fuzz_bytes){ (char *)store, length });
+	const struct fuzz_bytes content = { (const char *)store, length };
 	const bool is_changed = length != STORE_BYTES || memcmp(store, original.bytes, length) != 0;
-	const bool passed =
-		fuzz_verify((struct mck_store_request){ .path = path.text, .model = model }) ==
-		FUZZ_PASSED;
+	const bool passed = fuzz_verify(content, model, NULL) == FUZZ_PASSED;
 
 	/* The superblock has no hash, so only the model can show every change. */
 	FUZZ_REQUIRE(!passed || !is_changed);
-	fuzz_verify((struct mck_store_request){ .path = path.text });
+	if (fuzz_is_sampled(input))
+		fuzz_verify(content, NULL, NULL);
 	return passed;
 }
 

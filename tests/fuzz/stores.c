@@ -72,18 +72,23 @@ static void require_expert(const struct mck_map *store, const struct mck_expert 
 	}
 }
 
-enum fuzz_outcome fuzz_verify(struct mck_store_request request)
+enum fuzz_outcome fuzz_verify(struct fuzz_bytes content, const struct mck_map *model,
+			      const struct mck_scope *scope)
 {
-	const struct mck_map *model = request.model;
+	const struct mck_path path = fuzz_write("store", content);
+	const struct mck_store_request request = { .path = path.text,
+						   .model = model,
+						   .scope = scope ? scope : &fuzz_every_layer };
 	struct mck_store *store;
 
-	request.scope = request.scope ? request.scope : &fuzz_every_layer;
 	if (!fuzz_accepted(mck_store_open(&request, &store, &fuzz_err)))
 		return FUZZ_REFUSED;
 	fuzz_use_map(store->map);
 
-	const bool passed = fuzz_passes(
-		(struct mck_verify){ .model = model, .store = store, .scope = request.scope });
+	/* A pass starts from the faults that opening found, so with any it can only fail. */
+	const bool needs_pass = !mck_first_fault(&store->damage) || fuzz_is_sampled(content);
+	const struct mck_verify verify = { .model = model, .store = store, .scope = request.scope };
+	const bool passed = needs_pass && fuzz_passes(verify);
 
 	for (size_t i = 0; passed && model && i < model->expert_count; i++)
 		if (mck_scope_has_layer(request.scope, model->experts[i].layer))

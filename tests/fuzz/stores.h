@@ -14,9 +14,10 @@ struct mck_buffer fuzz_pack_small_model(const char *format, struct mck_map **mod
 enum fuzz_outcome { FUZZ_REFUSED, FUZZ_FAILED, FUZZ_PASSED };
 
 /*
- * Opens the store and verifies it. If it passes against a model, plain reads must agree that it
- * holds the bytes of every expert. The request's scope may be NULL.
+ * Writes a store or a description, and verifies it. If it passes against @model, plain reads must
+ * agree that it holds the bytes of every expert. @model and @scope may be NULL.
  */
-enum fuzz_outcome fuzz_verify(struct mck_store_request request);
+enum fuzz_outcome fuzz_verify(struct fuzz_bytes content, const struct mck_map *model,
+			      const struct mck_scope *scope);
 
 #endif

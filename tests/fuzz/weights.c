@@ -9,6 +9,22 @@ enum { TALLIED_BYTES = 600 };
 
 const struct mck_scope fuzz_every_layer;
 
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker names it. */
+double __wrap_mck_bank_huge_share(const struct mck_bank *bank);
+
+/* No verdict depends on it, and under ASan it takes far longer than the rest of a small pass. */
+double __wrap_mck_bank_huge_share(const struct mck_bank *bank)
+{
+	(void)bank;
+	return 0;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+bool fuzz_is_sampled(struct fuzz_bytes input)
+{
+	return mck_xxh3(input.at, input.length) % 16 == 0;
+}
+
 bool fuzz_passes(struct mck_verify verify)
 {
 	static struct mck_verdict verdict;
@@ -130,7 +146,8 @@ bool fuzz_run_checkpoint(struct fuzz_bytes bundle)
 	if (!fuzz_accepted(mck_checkpoint_open(fuzz_unbundle(bundle).text, &map, &fuzz_err)))
 		return false;
 	fuzz_use_checkpoint(map);
-	fuzz_passes((struct mck_verify){
+	if (fuzz_is_sampled(bundle))
+		fuzz_passes((struct mck_verify){
 		.model = map, .scope = &fuzz_every_layer, .check_source = true });
 	mck_map_free(map);
 	return true;

@@ -7,6 +7,8 @@
 
 extern const struct mck_scope fuzz_every_layer;
 
+/* A verify pass is slow beside a parser, so where it only adds depth, 1 input in 16 gets one. */
+bool fuzz_is_sampled(struct fuzz_bytes input);
 /* Runs a verify pass with plain reads. A fault must have a message. */
 bool fuzz_passes(struct mck_verify verify);
 
