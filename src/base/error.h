@@ -6,8 +6,11 @@
 
 enum { MCK_MESSAGE_BYTES = 1024 };
 
-/* The code of an error that means "no honest figure can be had here": a skip, not a failure. */
-#define MCK_UNPROVEN (-ENODATA)
+/*
+ * The code of an error that means "no honest figure can be had here": a skip, not a failure. It
+ * lies past the last errno, so that no failed system call can pass for it.
+ */
+#define MCK_UNPROVEN (-4096)
 
 struct mck_error {
 	char message[MCK_MESSAGE_BYTES];
