@@ -21,7 +21,8 @@ static bool run(struct fuzz_bytes input)
 {
 	static const char *const quants[] = { "Q4_K_M", "IQ2_XS", "mxfp4", "fp8" };
 
-	return derive(fuzz_write("config.json", input).text, quants[input.length % MCK_COUNT(quants)]);
+	return derive(fuzz_write("config.json", input).text,
+		      quants[input.length % MCK_COUNT(quants)]);
 }
 
 static void make_seeds(fuzz_seed_fn *take)

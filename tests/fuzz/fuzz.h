@@ -22,16 +22,16 @@ struct fuzz_target {
 	bool (*run)(struct fuzz_bytes input);
 };
 
-#define FUZZ_TARGETS(EACH) \
-	EACH(safetensors) \
-	EACH(gguf) \
-	EACH(view) \
-	EACH(config) \
-	EACH(native) \
-	EACH(picchioflat) \
-	EACH(description) \
-	EACH(trace) \
-	EACH(results) \
+#define FUZZ_TARGETS(EACH)                                                                         \
+	EACH(safetensors)                                                                          \
+	EACH(gguf)                                                                                 \
+	EACH(view)                                                                                 \
+	EACH(config)                                                                               \
+	EACH(native)                                                                               \
+	EACH(picchioflat)                                                                          \
+	EACH(description)                                                                          \
+	EACH(trace)                                                                                \
+	EACH(results)                                                                              \
 	EACH(stream)
 
 #define FUZZ_DECLARE(name) extern const struct fuzz_target fuzz_##name;

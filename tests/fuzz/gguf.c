@@ -24,8 +24,10 @@ static void seed_hybrid(fuzz_seed_fn *take)
 	struct mck_buffer head;
 
 	FUZZ_OK(mck_blueprint_open(&blueprint, true, &fuzz_err));
-	mck_gguf_put_text(mck_blueprint_key(&blueprint, "general.architecture", MCK_GGUF_STRING), "a");
-	mck_gguf_put_number(mck_blueprint_key(&blueprint, "general.alignment", MCK_GGUF_U32), 4, 32);
+	mck_gguf_put_text(mck_blueprint_key(&blueprint, "general.architecture", MCK_GGUF_STRING),
+			  "a");
+	mck_gguf_put_number(mck_blueprint_key(&blueprint, "general.alignment", MCK_GGUF_U32), 4,
+			    32);
 	mck_gguf_put_number(mck_blueprint_key(&blueprint, "a.block_count", MCK_GGUF_U32), 4, 2);
 	put_widths(&blueprint, "a.feed_forward_length");
 	put_widths(&blueprint, "a.expert_feed_forward_length");

@@ -69,7 +69,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_sec = CPU_SECONDS_PER_INPUT }, NULL);
+	setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_sec = CPU_SECONDS_PER_INPUT },
+		  NULL);
 	target->run((struct fuzz_bytes){ (const char *)data, size });
 	setitimer(ITIMER_PROF, &(struct itimerval){ 0 }, NULL);
 	return 0;
@@ -77,10 +78,36 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 /* These are the edges of the types that numbers are read into, and JSON's other types. */
 static const char *const edge_values[] = {
-	"0", "1", "2", "3", "8", "32", "256", "65535", "65536", "2147483648", "4294967295",
-	"4294967296", "4503599627370496", "9007199254740991", "9223372036854775808",
-	"18446744073709551615", "-1", "0.5", "1e308", "1e999", "1e-320", "NaN", "null", "true",
-	"\"\"", "[]", "{}", "[0]", "[[1]]", "{\"a\":1}",
+	"0",
+	"1",
+	"2",
+	"3",
+	"8",
+	"32",
+	"256",
+	"65535",
+	"65536",
+	"2147483648",
+	"4294967295",
+	"4294967296",
+	"4503599627370496",
+	"9007199254740991",
+	"9223372036854775808",
+	"18446744073709551615",
+	"-1",
+	"0.5",
+	"1e308",
+	"1e999",
+	"1e-320",
+	"NaN",
+	"null",
+	"true",
+	"\"\"",
+	"[]",
+	"{}",
+	"[0]",
+	"[[1]]",
+	"{\"a\":1}",
 };
 
 /* Replaces a number in a text with an edge value. Returns 0 if it found none, or has no room. */

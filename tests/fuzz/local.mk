@@ -8,7 +8,7 @@ fuzz_ldflags = -Wl,--wrap=mck_file_open,--wrap=mck_bank_huge_share
 
 unit_tests += tests/fuzz/replay.test
 tests_fuzz_replay_test_SOURCES = tests/fuzz/replay.c $(fuzz_sources)
-tests_fuzz_replay_test_LDFLAGS = $(fuzz_ldflags)
+tests_fuzz_replay_test_LDFLAGS = $(fuzz_ldflags) -Wl,--wrap=cJSON_GetObjectItemCaseSensitive
 
 EXTRA_PROGRAMS += tests/fuzz/fuzzer
 tests_fuzz_fuzzer_SOURCES = tests/fuzz/libfuzzer.c $(fuzz_sources)

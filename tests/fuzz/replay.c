@@ -1,21 +1,40 @@
-/* Runs each fuzz target on its seeds, with any compiler. A seed that is refused is of little use. */
-#include "fuzz/fuzz.h"
+/* Runs each fuzz target on its seeds, with any compiler, and tests what fuzzing has found. */
+#include "fuzz/weights.h"
 #include "unit/support.h"
+#include "weights/checkpoint.h"
 
 static const struct fuzz_target *target;
 static size_t seed_count;
+static _Atomic uint64_t key_searches;
 
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker names them. */
+cJSON *__real_cJSON_GetObjectItemCaseSensitive(const cJSON *object, const char *key);
+cJSON *__wrap_cJSON_GetObjectItemCaseSensitive(const cJSON *object, const char *key);
+
+cJSON *__wrap_cJSON_GetObjectItemCaseSensitive(const cJSON *object, const char *key)
+{
+	key_searches++;
+	return __real_cJSON_GetObjectItemCaseSensitive(object, key);
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+static void find_folders(void)
+{
+	fuzz_fixtures = mck_path_absolute(t_fixture("").text);
+	fuzz_scratch = t_path("");
+}
+
+/* A seed that is refused would keep the fuzzer from getting deep. */
 static void replay(const char *name, struct fuzz_bytes seed)
 {
 	ck_assert_msg(target->run(seed), "%s refuses its seed from %s", target->name, name);
 	seed_count++;
 }
 
-START_TEST(target_accepts_its_seeds)
+START_TEST(a_target_accepts_its_seeds)
 {
 	target = fuzz_targets[_i];
-	fuzz_fixtures = mck_path_absolute(t_fixture("").text);
-	fuzz_scratch = t_path("");
+	find_folders();
 	if (target->prepare)
 		target->prepare();
 	target->make_seeds(replay);
@@ -23,7 +42,32 @@ START_TEST(target_accepts_its_seeds)
 }
 END_TEST
 
+static const struct {
+	const char *path;
+	bool keeps_experts;
+} CLAIMANTS[] = { { "checkpoints/mixtral", true }, { "checkpoints/gguf-mixtral-legacy", false } };
+
+START_TEST(a_config_is_not_searched_for_each_layer_that_it_claims)
+{
+	struct mck_map *map;
+
+	find_folders();
+	T_OK(mck_checkpoint_open(mck_path_join(fuzz_fixtures.text, CLAIMANTS[_i].path).text, &map,
+				 &t_err));
+	cJSON_SetNumberHelper(mck_json_get(map->config, "num_hidden_layers"), MCK_MAX_LAYERS);
+	if (!CLAIMANTS[_i].keeps_experts)
+		map->expert_count = 0;
+	key_searches = 0;
+	ck_assert(!fuzz_passes((struct mck_verify){
+		.model = map, .scope = &fuzz_every_layer, .check_source = true }));
+	ck_assert_uint_gt(key_searches, 0);
+	ck_assert_uint_lt(key_searches, MCK_MAX_LAYERS);
+	mck_map_free(map);
+}
+END_TEST
+
 const struct t_test t_tests[] = {
-	{ &target_accepts_its_seeds, MCK_COUNT(fuzz_targets) },
+	{ &a_target_accepts_its_seeds, MCK_COUNT(fuzz_targets) },
+	{ &a_config_is_not_searched_for_each_layer_that_it_claims, MCK_COUNT(CLAIMANTS) },
 	{ 0 },
 };

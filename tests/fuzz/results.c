@@ -74,6 +74,7 @@ static void seed_each_case(const char *path, fuzz_seed_fn *take)
 
 static void make_seeds(fuzz_seed_fn *take)
 {
+	fuzz_each_fixture("fuzz/results/*", fuzz_seed_file, take);
 	fuzz_each_fixture("released/results.json", seed_each_case, take);
 }
 

@@ -23,11 +23,13 @@ static void write_small_model(const char *folder)
 
 		FUZZ_OK(mck_blueprint_add(&blueprint, tensor, &fuzz_err));
 	}
-	blueprint.map->config = cJSON_Parse("{\"num_hidden_layers\": 1, \"hidden_size\": 8, "
-					    "\"intermediate_size\": 8, \"num_experts_per_tok\": 1}");
+	blueprint.map->config =
+		cJSON_Parse("{\"num_hidden_layers\": 1, \"hidden_size\": 8, "
+			    "\"intermediate_size\": 8, \"num_experts_per_tok\": 1}");
 	cJSON_AddNumberToObject(blueprint.map->config, "num_experts", FUZZ_EXPERTS);
-	FUZZ_OK(mck_synth_write(&(struct mck_synth){ .blueprint = &blueprint, .shard_bytes = MCK_GIB },
-				folder, &fuzz_err));
+	FUZZ_OK(mck_synth_write(
+		&(struct mck_synth){ .blueprint = &blueprint, .shard_bytes = MCK_GIB }, folder,
+		&fuzz_err));
 	mck_blueprint_close(&blueprint);
 }
 
@@ -39,7 +41,9 @@ struct mck_buffer fuzz_pack_small_model(const char *format, struct mck_map **mod
 	write_small_model(folder.text);
 	FUZZ_OK(mck_checkpoint_open(folder.text, model, &fuzz_err));
 
-	struct mck_pack pack = { .model = *model, .packer = mck_packer_find(format), .io.engine = &mck_engine_pread };
+	struct mck_pack pack = { .model = *model,
+				 .packer = mck_packer_find(format),
+				 .io.engine = &mck_engine_pread };
 
 	FUZZ_OK(mck_pack_to_path(&pack, store.text, false, &fuzz_err));
 	return fuzz_read(store.text);

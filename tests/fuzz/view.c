@@ -36,8 +36,8 @@ static void add_tensor(struct mck_map *map, bool gguf, struct fuzz_bytes line)
 	       mck_text_number(strsep(&rest, " "), &shape[tensor.rank]))
 		tensor.rank++;
 
-	const struct mck_type *type = gguf ? mck_type_ggml_named(tensor.type)
-						      : mck_type_safetensors(tensor.type);
+	const struct mck_type *type =
+		gguf ? mck_type_ggml_named(tensor.type) : mck_type_safetensors(tensor.type);
 	const uint64_t row = tensor.rank > 0 ? shape[tensor.rank - 1] : 1;
 
 	if (!type || (gguf && row % type->elements != 0) ||
@@ -60,8 +60,8 @@ static bool run(struct fuzz_bytes input)
 	while (input.length > 0)
 		add_tensor(map, gguf, fuzz_cut(&input, "\n"));
 
-	const bool decoded = fuzz_accepted(mck_map_find_experts(map, &fuzz_err)) &&
-			     fuzz_use_checkpoint(map) > 0;
+	const bool decoded =
+		fuzz_accepted(mck_map_find_experts(map, &fuzz_err)) && fuzz_use_checkpoint(map) > 0;
 
 	mck_map_free(map);
 	return decoded;
@@ -76,8 +76,8 @@ static void make_seeds(fuzz_seed_fn *take)
 		char lines[256];
 
 		mck_text_format(lines, sizeof(lines),
-				"gguf\n{}\nblk.0.ffn_up_exps.weight %s 2 3 512\n"
-				"blk.0.ffn_gate_inp.weight F32 2 512",
+				"gguf\n{}\nblk.0.ffn_up_exps.weight %s 2 3 1280\n"
+				"blk.0.ffn_gate_inp.weight F32 2 1280",
 				type->name);
 		if (mck_type_ggml_named(type->name))
 			take(type->name, fuzz_text(lines));

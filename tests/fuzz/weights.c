@@ -1,6 +1,7 @@
 #include "fuzz/weights.h"
 
 #include "support/geometry.h"
+#include "values/decoder.h"
 #include "values/facts.h"
 #include "values/tally.h"
 #include "weights/checkpoint.h"
@@ -79,8 +80,10 @@ static bool decode_last_tile(const struct mck_matrix *matrix)
 	FUZZ_REQUIRE(matrix->out > 0 && matrix->in > 0);
 
 	const uint64_t rows = mck_min(matrix->out, matrix->transposed ? MCK_TILE_ROWS + 1 : 3);
-	const uint64_t column = mck_round_down(matrix->in - 1, MCK_TILE_COLUMNS);
-	struct mck_held held = { .tile = { matrix->out - rows, rows, column, matrix->in - column } };
+	const uint64_t column =
+		mck_round_down(matrix->in - mck_min(matrix->in, MCK_MAX_RUN + 1), MCK_TILE_COLUMNS);
+	struct mck_held held = { .tile = { matrix->out - rows, rows, column,
+					   matrix->in - column } };
 	float *values = malloc(rows * held.tile.columns * sizeof(float));
 	struct mck_stripes needs[MCK_PLANES];
 	uint8_t *planes[MCK_PLANES] = { 0 };
@@ -148,7 +151,7 @@ bool fuzz_run_checkpoint(struct fuzz_bytes bundle)
 	fuzz_use_checkpoint(map);
 	if (fuzz_is_sampled(bundle))
 		fuzz_passes((struct mck_verify){
-		.model = map, .scope = &fuzz_every_layer, .check_source = true });
+			.model = map, .scope = &fuzz_every_layer, .check_source = true });
 	mck_map_free(map);
 	return true;
 }
