@@ -6,14 +6,22 @@
 #include "pipeline/pipeline.h"
 #include "verify/digests.h"
 #include "verify/faults.h"
+#include "verify/share.h"
 #include "weights/store.h"
 
 struct mck_scans;
+struct mck_verdict;
 
 struct mck_verify {
 	/* One of the two may be NULL. */
 	const struct mck_map *model;
 	const struct mck_store *store;
+	/* Each mirror is checked as the store is, in the same reads, with its own verdict. */
+	struct mck_store *const *mirrors;
+	struct mck_verdict *mirror_verdicts;
+	size_t mirror_count;
+	/* It says whether the run is a part or a merge, and may be NULL. */
+	struct mck_share *share;
 	const struct mck_scope *scope;
 	/* Globs of parts that the store may lack. */
 	const char *const *ignored;
@@ -21,6 +29,8 @@ struct mck_verify {
 	/* Globs of the keys that may differ in a copy of the checkpoint. */
 	const char *const *ignored_keys;
 	size_t ignored_key_count;
+	/* In a part or a merge, this names the pass among the others of the run. */
+	enum mck_stage stage;
 	/* Count as compared the parts that lie in the model's own files. */
 	bool in_place;
 	/* The user has named the model as a conversion of another. */
@@ -48,9 +58,11 @@ struct mck_verify {
 
 /* A verdict is plain data, like its findings, and starts zeroed. */
 struct mck_verdict {
+	/* It is about the mirror of this number, from 1, or else about the store. */
+	size_t mirror;
 	struct mck_findings findings;
 	struct mck_fault_summary summaries[MCK_CHECK_COUNT];
-	/* The counts below hold only for a pass that finished. */
+	/* The counts below hold only for a pass that finished. A part counts only its share. */
 	bool finished;
 	uint64_t model_experts;
 	uint64_t stored_experts;
