@@ -25,20 +25,27 @@ struct mck_moments mck_moments_of(const double *values, size_t count, bool logar
 static double incomplete_beta(double a, double b, double x, double y)
 {
 	/* Far more than the fraction needs, on its own side of the mode, for any number of runs. */
-	enum { TERMS = 100 };
+	enum { MOST_TERMS = 200 };
 	const bool mirrored = x > (a + 1) / (a + b + 2);
 	const double front = exp(lgamma(a + b) - lgamma(a) - lgamma(b) + a * log(x) + b * log(y));
 	const double p = mirrored ? b : a;
 	const double q = mirrored ? a : b;
 	const double z = mirrored ? y : x;
+	/* Lentz's method works from the first term on, and so can stop when nothing changes. */
 	double fraction = 1;
+	double numerators = 1;
+	double denominators = 0;
+	double change = 0;
 
-	for (int term = TERMS; term >= 0; term--) {
-		const double m = term;
-		const double even = (m + 1) * (q - m - 1) * z / ((p + 2 * m + 1) * (p + 2 * m + 2));
-		const double odd = -(p + m) * (p + q + m) * z / ((p + 2 * m) * (p + 2 * m + 1));
+	for (int term = 1; term <= MOST_TERMS && fabs(change - 1) > DBL_EPSILON; term++) {
+		const int m = term / 2;
+		const double coefficient = (term % 2 ? -(p + m) * (p + q + m) : m * (q - m)) * z /
+					   ((p + term - 1) * (p + term));
 
-		fraction = 1 + odd / (1 + even / fraction);
+		numerators = 1 + coefficient / numerators;
+		denominators = 1 / (1 + coefficient * denominators);
+		change = numerators * denominators;
+		fraction *= change;
 	}
 	return mirrored ? 1 - front / (p * fraction) : front / (p * fraction);
 }
