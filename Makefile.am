@@ -44,7 +44,7 @@ gather_ptx.h: src/bench/gpu/gather.ptx
 	$(AM_V_GEN)sed 's/.*/"&\\n"/' '$(srcdir)/src/bench/gpu/gather.ptx' >$@
 
 EXTRA_DIST = src/bench/gpu/gather.ptx .ci .clang-format .clang-tidy .github LICENSE README.md \
-	action.yml ci debian docs fixtures tests/cli tests/suites/shipped.test
+	action.yml ci debian docs fixtures tests/cli tests/suites/shipped.test tests/vm
 
 # Tests. Each unit test is a program; the unit tests' main() is in their support library.
 EXTRA_LIBRARIES = libsupport.a

@@ -10,9 +10,6 @@
 
 enum { MCK_MAX_MIRRORS = 7, MCK_MAX_COPIES = 1 + MCK_MAX_MIRRORS };
 
-/* A case with this among its needs reads each --mirror. A run with no such case refuses one. */
-enum { MCK_NEEDS_MIRRORS = MCK_NEEDS_SCRATCH_FILE << 1 };
-
 /* Starts zeroed. Close it even if opening failed. */
 struct mck_inputs {
 	struct mck_selection selection;

@@ -18,6 +18,8 @@ enum {
 	/* A model or a store. The moecheck command makes a synthetic pair if none is named. */
 	MCK_NEEDS_WEIGHTS = 1 << 0,
 	MCK_NEEDS_SCRATCH_FILE = 1 << 1,
+	/* The case reads each --mirror. */
+	MCK_NEEDS_MIRRORS = 1 << 2,
 };
 
 struct mck_case {
