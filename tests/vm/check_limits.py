@@ -23,7 +23,9 @@ class Limits(Check):
         return self.cases(f"{SERVE} --model /mnt/a/model {words}", **options)
 
     def server(self, options=""):
-        return f"python3 -B {self.in_guest(ROOT / 'tests/cli/chat_server.py')} 8080 --hold {WEIGHTS} {options}"
+        # moecheck's libraries lie on tmpfs. They would count as the server's memory, outside its cgroup's limit.
+        script = self.in_guest(ROOT / "tests/cli/chat_server.py")
+        return f"env -u LD_LIBRARY_PATH python3 -B {script} 8080 --hold {WEIGHTS} {options}"
 
     def make_scope(self):
         """Returns shell that enters a group like a login's: a leaf, in a slice that has the memory controller."""
