@@ -171,14 +171,13 @@ static int open_variant(struct variant *variant, struct mck_error *err)
 		mck_max(cell->read_count ? cell->read_count : workload->read_count,
 			mck_workload_drives(workload) * (cell->depth > 1 ? 2 * cell->depth : 1));
 
-	do
-		variant->payload_bytes += mck_workload_read_bytes(workload, variant->read_count++);
-	while (variant->read_count < wanted ||
-	       !read_at(variant, variant->read_count - 1)->ends_unit);
+	variant->read_count = mck_workload_end_of_unit(workload, wanted - 1);
 	variant->timings = calloc(variant->read_count, sizeof(*variant->timings));
 	variant->latencies_us = calloc(variant->read_count, sizeof(*variant->latencies_us));
 	if (!variant->timings || !variant->latencies_us)
 		return mck_fail_memory(err);
+	for (size_t i = 0; i < variant->read_count; i++)
+		variant->payload_bytes += mck_workload_read_bytes(workload, i);
 	mck_proof_find_disk(&workload->files, &variant->disk);
 	return mck_pipeline_open(&variant->pipeline, cell->io, shape, err);
 }

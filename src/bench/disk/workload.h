@@ -121,6 +121,8 @@ static inline const struct mck_read *mck_workload_read(const struct mck_workload
 	return &workload->reads[position % workload->read_count];
 }
 
+/* Returns one past the last read of the unit that the read at @position belongs to. */
+size_t mck_workload_end_of_unit(const struct mck_workload *workload, size_t position);
 uint64_t mck_workload_read_bytes(const struct mck_workload *workload, size_t position);
 
 static inline size_t mck_workload_drives(const struct mck_workload *workload)

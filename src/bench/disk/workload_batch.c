@@ -15,6 +15,13 @@ struct mck_pipeline_shape mck_workload_shape(const struct mck_workload *workload
 					    .batch_spans = workload->batch_spans };
 }
 
+size_t mck_workload_end_of_unit(const struct mck_workload *workload, size_t position)
+{
+	while (!mck_workload_read(workload, position)->ends_unit)
+		position++;
+	return position + 1;
+}
+
 uint64_t mck_workload_read_bytes(const struct mck_workload *workload, size_t position)
 {
 	const struct mck_read *read = mck_workload_read(workload, position);
