@@ -32,7 +32,8 @@ struct fuzz_target {
 	EACH(description)                                                                          \
 	EACH(trace)                                                                                \
 	EACH(results)                                                                              \
-	EACH(stream)
+	EACH(stream)                                                                               \
+	EACH(part)
 
 #define FUZZ_DECLARE(name) extern const struct fuzz_target fuzz_##name;
 FUZZ_TARGETS(FUZZ_DECLARE)

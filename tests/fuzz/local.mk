@@ -3,7 +3,7 @@ fuzz_sources = tests/fuzz/fuzz.c tests/fuzz/fuzz.h tests/fuzz/files.c tests/fuzz
 	tests/fuzz/weights.c tests/fuzz/weights.h tests/fuzz/stores.c tests/fuzz/stores.h \
 	tests/fuzz/config.c tests/fuzz/description.c tests/fuzz/gguf.c tests/fuzz/native.c \
 	tests/fuzz/picchioflat.c tests/fuzz/results.c tests/fuzz/safetensors.c tests/fuzz/stream.c \
-	tests/fuzz/trace.c tests/fuzz/view.c
+	tests/fuzz/part.c tests/fuzz/trace.c tests/fuzz/view.c
 fuzz_ldflags = -Wl,--wrap=mck_file_open,--wrap=mck_bank_huge_share
 
 unit_tests += tests/fuzz/replay.test
