@@ -34,7 +34,9 @@ static bool in_period(uint64_t position, const cJSON *period, uint64_t offset)
 
 static bool is_word(const cJSON *item, const char *word)
 {
-	return cJSON_IsString(item) && strcmp(item->valuestring, word) == 0;
+	const char *text = cJSON_GetStringValue(item);
+
+	return text && strcmp(text, word) == 0;
 }
 
 /* Some hybrids list only the kind of attention, and have experts in every layer. */

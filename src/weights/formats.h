@@ -19,7 +19,7 @@
 	READ(mck_format_layout)                                                                    \
 	READ(mck_format_map)
 
-/* A format fills in a name, one way to recognise it, and one of the three readers. */
+/* A format fills in a name, a way to recognise it, and one of the three readers. */
 struct mck_file_format {
 	/* This becomes the map's kind, and is what pack --format takes. */
 	const char *name;
@@ -27,7 +27,7 @@ struct mck_file_format {
 	/* Its files have this text at this offset. */
 	const char *magic;
 	size_t magic_at;
-	/* A format with no magic is asked only after every magic has failed to match. */
+	/* This is asked only after every magic has failed to match. */
 	bool (*recognises)(const struct mck_head *head);
 	/* JSON documents all start alike, and this top-level key tells them apart. */
 	const char *json_key;

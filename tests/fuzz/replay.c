@@ -1,7 +1,9 @@
 /* Runs each fuzz target on its seeds, with any compiler, and tests what fuzzing has found. */
+#include "fuzz/stores.h"
 #include "fuzz/weights.h"
 #include "unit/support.h"
 #include "weights/checkpoint.h"
+#include "weights/formats/native.h"
 
 static const struct fuzz_target *target;
 static size_t seed_count;
@@ -66,7 +68,29 @@ START_TEST(a_config_is_not_searched_for_each_layer_that_it_claims)
 }
 END_TEST
 
+START_TEST(a_native_store_with_any_bit_of_its_marks_flipped_fails_by_itself)
+{
+	struct mck_map *model;
+
+	find_folders();
+
+	const struct mck_buffer store = fuzz_pack_small_model("native", &model);
+	uint8_t *bytes = (uint8_t *)store.bytes;
+
+	ck_assert_int_eq(fuzz_verify(fuzz_bytes_of(&store), NULL, NULL), FUZZ_PASSED);
+	for (size_t bit = 0; bit < 8 * MCK_NATIVE_HASH_AT; bit++) {
+		bytes[bit / 8] ^= (uint8_t)(1U << bit % 8);
+		ck_assert_msg(fuzz_verify(fuzz_bytes_of(&store), NULL, NULL) != FUZZ_PASSED,
+			      "it passes with bit %zu of byte %zu flipped", bit % 8, bit / 8);
+		bytes[bit / 8] ^= (uint8_t)(1U << bit % 8);
+	}
+	free(store.bytes);
+	mck_map_free(model);
+}
+END_TEST
+
 const struct t_test t_tests[] = {
+	{ &a_native_store_with_any_bit_of_its_marks_flipped_fails_by_itself, 1 },
 	{ &a_target_accepts_its_seeds, MCK_COUNT(fuzz_targets) },
 	{ &a_config_is_not_searched_for_each_layer_that_it_claims, MCK_COUNT(CLAIMANTS) },
 	{ 0 },

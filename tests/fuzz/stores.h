@@ -8,7 +8,7 @@
 /* The small model has this many experts, and its stores have one block for each. */
 enum { FUZZ_EXPERTS = 2 };
 
-/* Writes and opens a small model, and returns its store in @format. Neither is ever freed. */
+/* Writes and opens a small model, and returns its store in @format. The caller owns both. */
 struct mck_buffer fuzz_pack_small_model(const char *format, struct mck_map **model);
 
 enum fuzz_outcome { FUZZ_REFUSED, FUZZ_FAILED, FUZZ_PASSED };

@@ -247,7 +247,7 @@ static int read_header(struct mck_store *store, struct reading *reading,
 {
 	MCK_TRY(mck_safetensors_load(&reading->header, file, err));
 	MCK_TRY(check_header(store, &reading->header, err));
-	/* The magic has shown that the metadata comes first. */
+	/* The metadata comes first, or else the first expert is refused for want of it. */
 	MCK_TRY(mck_safetensors_parse(
 		&reading->header,
 		(struct mck_safetensors_visitor){ reading, read_metadata, read_expert }, err));
@@ -276,5 +276,6 @@ const struct mck_file_format mck_format_native = {
 	.name = "native",
 	.magic = MCK_NATIVE_MAGIC,
 	.magic_at = 8,
+	.recognises = mck_head_is_native,
 	.read_store = read_native,
 };

@@ -38,15 +38,11 @@ struct mck_path mck_shard_sibling(const char *path, const struct mck_shard_name 
 	return sibling;
 }
 
-static bool is_native_store(const struct mck_head *head)
-{
-	return mck_text_starts(head->bytes + 8, MCK_NATIVE_MAGIC);
-}
-
 /* The header is a JSON object after an 8-byte length. The native store has such a header too. */
 static bool is_safetensors(const struct mck_head *head)
 {
-	return mck_head_opens_object(head, 8) && !mck_head_is_json(head) && !is_native_store(head);
+	return mck_head_opens_object(head, 8) && !mck_head_is_json(head) &&
+	       !mck_head_is_native(head);
 }
 
 /* Which file the index puts each tensor in. */
@@ -166,7 +162,7 @@ static int note_if_unlisted(struct mck_map *map, const char *path, struct mck_er
 
 	if (!mck_text_ends(path, ".safetensors") ||
 	    mck_index_find(&map->file_index, path) != MCK_ABSENT || mck_map_reads(map, path) ||
-	    (mck_head_read_path(&head, path, err) == 0 && is_native_store(&head)))
+	    (mck_head_read_path(&head, path, err) == 0 && mck_head_is_native(&head)))
 		return 0;
 
 	const char **slot = MCK_PUSH(map->unlisted_files, map->unlisted_file_count);
