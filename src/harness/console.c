@@ -79,13 +79,15 @@ void mck_console_progress(struct mck_progress *progress)
 {
 	static _Atomic uint64_t next_look_ns;
 	static _Atomic uint64_t last_line_ns;
+	static _Atomic pid_t last_caller;
 	const uint64_t now = mck_now_ns();
 	uint64_t due = next_look_ns;
 
 	/* Reader threads call this during timed reads, so all but one return at once. */
 	if (now < due || !atomic_compare_exchange_strong(&next_look_ns, &due, now + SECOND_NS / 5))
 		return;
-	if (due == 0)
+	/* A case inherits the runner's last_line_ns, which would make a line due at once. */
+	if (atomic_exchange(&last_caller, getpid()) != getpid())
 		last_line_ns = now;
 	if (is_terminal(STDERR_FILENO)) {
 		draw(progress, now, true);

@@ -17,7 +17,7 @@ enum mck_exit mck_give_up(const struct mck_error *err);
  */
 FILE *mck_summary_stream(const char *output);
 
-/* For mck_progress.moved: a bar on a terminal, else a line every ten seconds. */
+/* For mck_progress.moved: a bar on a terminal, else a line for every ten seconds of a case. */
 void mck_console_progress(struct mck_progress *progress);
 /* Takes the bar off the screen. */
 void mck_console_clear(void);

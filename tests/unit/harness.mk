@@ -14,6 +14,10 @@ tests_unit_results_test_SOURCES = tests/unit/results.c
 unit_tests += tests/unit/runner.test
 tests_unit_runner_test_SOURCES = tests/unit/runner.c $(forked_run)
 
+unit_tests += tests/unit/console.test
+tests_unit_console_test_SOURCES = tests/unit/console.c $(forked_run)
+tests_unit_console_test_LDFLAGS = -Wl,--wrap=mck_now_ns
+
 unit_tests += tests/unit/memory.test
 tests_unit_memory_test_SOURCES = tests/unit/memory.c
 
