@@ -124,6 +124,13 @@ class Run(RunTest):
         self.assertEqual(len(lines), 3)
 
 
+class Plan(RunTest):
+    def test_a_missed_limit_is_on_the_screen(self):
+        self.write("p.json", {"moecheck_profile": 1, "limits": [{"case": "plan.fit", "metric": "model_bytes", "max": 1}]})
+        lines = short(self, "plan", "tiny", "--plan-seconds", 1, "--bank-size", "32M", "--profile", "p.json", status=1)
+        self.assertRegex(lines[-3], "^FAIL plan.fit model_bytes is .* above the profile's maximum")
+
+
 class Gpu(DoubleTest):
     def test_the_answer_names_the_device(self):
         self.moecheck("synth", "--like", "tiny", "model")
@@ -206,8 +213,33 @@ class FromResults(RunTest):
                  notes=["bottleneck: the disk", "bottleneck: RAM"]),
             case("replay.mmap", {**metric("tokens_per_s", 2, "tokens/s"), "holds_for": "for a mapped toy"})),
             ["Ceiling: ~9.8 tokens/s at most, for a toy", "Bottleneck: the disk",
-             "the whole model fits here, so it got less memory; choose with --memory-limit",
+             "it fits in RAM here, so less memory was assumed; choose with --memory-limit",
              "25 tokens/s with 8 MiB of cache, which never misses", "2 tokens/s at most, for a mapped toy"])
+
+    def test_a_plan_says_where_its_rates_may_not_be_a_disks(self):
+        def plan(resident_bytes=9 * MIB, **params):
+            return (case("plan.fit", metric("model_bytes", 9 * MIB, "bytes"),
+                         metric("resident_bytes", resident_bytes, "bytes")),
+                    case("plan.direct", *(metric(name, 60, reader="direct", memory_bytes=MIB, **params)
+                                          for name in ("tokens_per_s", "disk_share", "bytes_per_token"))))
+
+        def screen(*cases, **machine):
+            written = results(*cases)
+            written["machine"].update(machine)
+            self.write("run.json", written)
+            return [self.moecheck("report", "run.json", "--format", form).stdout for form in ("html", "markdown")]
+
+        for text in screen(*plan(), virtual_machine=True):
+            self.assertIn("the host may cache the disk", text)
+        for text in screen(*plan(source="network")):
+            self.assertIn("says nothing of a disk", text)
+        for text in screen(*plan()) + screen(*plan(resident_bytes=MIB), virtual_machine=True):
+            self.assertNotIn("Reads:", text)
+
+    def test_a_failed_figure_keeps_its_own_title_in_the_table(self):
+        self.write("run.json", results(case("storage.direct", metric("throughput", 110, source="network"),
+                                            status="fail", reason="too slow")))
+        self.assertIn("| Network: 110 MB/s, failed |", self.moecheck("report", "run.json", "--format", "markdown").stdout)
 
     def test_one_token_gives_no_ceiling(self):
         self.assertEqual(

@@ -238,7 +238,7 @@ class Faults(PlanTest):
             store.write(bytes(32 * MIB))
         case = self.plan("model", "--store", "store", "--memory", "24M", status=1)["plan.direct"]
         self.assertEqual((case["status"], case["metrics"]), ("fail", []))
-        self.assertIn("Direct FAILED", self.screen)
+        self.assertIn("FAIL plan.direct ", self.screen)
 
     def test_a_file_cut_short_fails_the_mapping_engine(self):
         self.make_model()

@@ -37,12 +37,21 @@ bool mck_lead_with_throughput(struct mck_brief *brief, const struct mck_lead *le
 	return false;
 }
 
+const char *mck_disk_caveat(const struct mck_results *results, const struct mck_metric *rate)
+{
+	if (mck_params_find(&rate->params, "source"))
+		return MCK_NETWORK_CAVEAT;
+	if (cJSON_IsTrue(mck_json_get(results->machine, "virtual_machine")))
+		return "in a virtual machine, the host may cache the disk";
+	return NULL;
+}
+
 void mck_remark_on_disk(struct mck_brief *brief)
 {
-	if (mck_params_find(&brief->metric->params, "source"))
-		mck_brief_remark(brief, MCK_NETWORK_CAVEAT);
-	else if (cJSON_IsTrue(mck_json_get(brief->results->machine, "virtual_machine")))
-		mck_brief_remark(brief, "in a virtual machine, the host may cache the disk");
+	const char *caveat = mck_disk_caveat(brief->results, brief->metric);
+
+	if (caveat)
+		mck_brief_remark(brief, "%s", caveat);
 }
 
 void mck_remark_if_synthetic(struct mck_brief *brief)

@@ -24,7 +24,9 @@ void mck_lead_with(struct mck_brief *brief, const struct mck_case_result *source
  */
 bool mck_lead_with_throughput(struct mck_brief *brief, const struct mck_lead *leads);
 
-/* Says so if the brief's figure is of a network, or of a disk that a host may cache. */
+/* Returns a caveat if @rate is of a network, or of a disk that a host may cache, and else NULL. */
+const char *mck_disk_caveat(const struct mck_results *results, const struct mck_metric *rate);
+/* Adds that caveat, for the brief's own figure. */
 void mck_remark_on_disk(struct mck_brief *brief);
 /* It says nothing where verify.identity has passed, since that case's note has said it. */
 void mck_remark_if_synthetic(struct mck_brief *brief);

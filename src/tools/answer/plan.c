@@ -1,5 +1,4 @@
-/* A plan in a line: the ceiling in the memory that the advice is for, and whether the model fits.
- */
+/* A plan in a line: the ceiling in the memory that the advice is for, and whether it fits. */
 #include "base/size.h"
 #include "tools/answer/answers.h"
 #include "tools/answer/plan_answer.h"
@@ -40,6 +39,8 @@ static void sum_up(struct mck_brief *brief)
 			      &(struct mck_remark){ MCK_TOPIC_ADVICE, .text = plan.best_change });
 	if (plan.routing.text[0])
 		mck_brief_remark(brief, "%s", plan.routing.text);
+	if (plan.disk_caveat.text[0])
+		mck_brief_remark(brief, "%s", plan.disk_caveat.text);
 }
 
 const struct mck_answer mck_plan_answer = { .title = "Plan", .sum_up = sum_up };

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/size.h"
-#include "tools/answer/figures.h"
+#include "tools/answer/leads.h"
 
 /* A smaller gain is within the error of the replay itself. */
 #define LEAST_GAIN 1.3
@@ -293,6 +293,20 @@ static void explain_methods(struct mck_plan_answer *answer, enum mck_plan_engine
 	}
 }
 
+/* Only the first @count rows need the disk, and all of them read the same one. */
+static struct mck_text qualify_disk(const struct mck_results *results,
+				    const struct mck_plan_row *rows, size_t count)
+{
+	for (const struct mck_plan_row *row = rows; row < rows + count; row++) {
+		const struct mck_metric *rate = row->cells[mck_plan_leading_engine(row)].rate;
+		const char *caveat = rate ? mck_disk_caveat(results, rate) : NULL;
+
+		if (caveat)
+			return mck_text_of("Reads: %s.", caveat);
+	}
+	return (struct mck_text){ "" };
+}
+
 static void add_remarks(const struct mck_results *results, struct mck_plan_answer *answer)
 {
 	const struct mck_metric *routed = fact(results, "routed_bytes");
@@ -310,12 +324,9 @@ static void add_remarks(const struct mck_results *results, struct mck_plan_answe
 			if (result->notes[i].topic == MCK_TOPIC_ADVICE)
 				add_remark(answer, mck_text_of("%s: %s.", ENGINES[engine].name,
 							       result->notes[i].text));
-		if (result && result->status != MCK_STATUS_PASS)
-			add_remark(answer, mck_text_of("%s %s: %s.", ENGINES[engine].name,
-						       result->status == MCK_STATUS_FAIL
-							       ? "FAILED"
-							       : "was not measured",
-						       result->reason));
+		if (result && result->status == MCK_STATUS_SKIP)
+			add_remark(answer, mck_text_of("%s was not measured: %s.",
+						       ENGINES[engine].name, result->reason));
 	}
 	if (from_disk < answer->row_count)
 		add_remark(answer,
@@ -326,6 +337,9 @@ static void add_remarks(const struct mck_results *results, struct mck_plan_answe
 		answer->routing = mck_text_of("Experts: %s.", routed->holds_for);
 		add_remark(answer, answer->routing);
 	}
+	answer->disk_caveat = qualify_disk(results, answer->rows, from_disk);
+	if (answer->disk_caveat.text[0])
+		add_remark(answer, answer->disk_caveat);
 }
 
 bool mck_plan_answer_of(const struct mck_results *results, struct mck_plan_answer *answer)

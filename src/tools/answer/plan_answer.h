@@ -43,7 +43,9 @@ struct mck_plan_answer {
 	struct mck_text best_change;
 	/* It says how the experts were chosen, if any come from the disk. It is a remark too. */
 	struct mck_text routing;
-	/* These say how the figures were found, and why any are missing. */
+	/* It says why the rates may not be a disk's own. It is a remark too. */
+	struct mck_text disk_caveat;
+	/* These say how the figures were found, and why any were not measured. */
 	struct mck_text remarks[MCK_MAX_PLAN_REMARKS];
 	size_t remark_count;
 };

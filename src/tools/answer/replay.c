@@ -106,7 +106,7 @@ static void sum_up(struct mck_brief *brief)
 	quote_first_bottleneck(brief);
 	/* replay.decode has this param only where it chose less memory than the machine has. */
 	if (leading == direct && mck_params_find(&brief->metric->params, "memory_bytes"))
-		mck_brief_remark(brief, "the whole model fits here, so it got less memory; choose "
+		mck_brief_remark(brief, "it fits in RAM here, so less memory was assumed; choose "
 					"with --memory-limit");
 	remark_on_further_ceilings(brief);
 	if (leading != mapped && find_ceiling(mapped))

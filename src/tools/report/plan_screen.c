@@ -32,17 +32,23 @@ static void print_table(const struct mck_plan_answer *answer, FILE *out)
 	fputc('\n', out);
 }
 
+static void print_reasons(const struct mck_results *results, enum mck_status status,
+			  const char *lead, FILE *out)
+{
+	for (const struct mck_case_result *result = results->cases;
+	     result < results->cases + results->case_count; result++)
+		if (result->status == status)
+			print_wrapped(lead, mck_text_of("%s  %s", result->id, result->reason).text,
+				      out);
+}
+
 void mck_plan_print(const struct mck_results *results, FILE *out)
 {
 	struct mck_plan_answer answer;
 
 	if (!mck_plan_answer_of(results, &answer)) {
-		for (size_t i = 0; i < results->case_count; i++)
-			print_wrapped("",
-				      mck_text_of("%s: %s", results->cases[i].id,
-						  results->cases[i].reason)
-					      .text,
-				      out);
+		print_reasons(results, MCK_STATUS_FAIL, "FAIL  ", out);
+		print_reasons(results, MCK_STATUS_SKIP, "SKIP  ", out);
 		return;
 	}
 	print_wrapped("", answer.model.text, out);
@@ -59,4 +65,7 @@ void mck_plan_print(const struct mck_results *results, FILE *out)
 		print_wrapped("", MCK_PLAN_LEGEND, out);
 	for (size_t i = 0; i < answer.remark_count; i++)
 		print_wrapped("- ", answer.remarks[i].text, out);
+	if (mck_results_count(results, MCK_STATUS_FAIL) > 0)
+		fputc('\n', out);
+	print_reasons(results, MCK_STATUS_FAIL, "FAIL  ", out);
 }

@@ -82,16 +82,16 @@ static struct mck_text figure_of(const struct mck_brief *brief)
 
 static struct mck_text cell_of(const struct mck_brief *brief)
 {
-	const struct mck_text figure = figure_of(brief);
+	struct mck_text figure = figure_of(brief);
 
+	/* A figure under another title, such as a network's rate, must not pass for the column's.
+	 */
+	if (figure.text[0] && brief->answer && brief->title != brief->answer->title)
+		figure = mck_text_of("%s: %s", brief->title, figure.text);
 	if (brief->status == MCK_STATUS_FAIL)
 		return mck_text_of("%s%sfailed", figure.text, figure.text[0] ? ", " : "");
 	if (brief->status == MCK_STATUS_SKIP)
 		return mck_text_of("not measured");
-	/* A figure under another title, such as a network's rate, must not pass for the column's.
-	 */
-	if (figure.text[0] && brief->answer && brief->title != brief->answer->title)
-		return mck_text_of("%s: %s", brief->title, figure.text);
 	return figure.text[0] ? figure : mck_text_of("passed");
 }
 
