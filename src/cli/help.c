@@ -115,20 +115,26 @@ static void print_options(const struct mck_cli_command *command, mck_suites suit
 	print_group(&listing, "More options", &listing.taken);
 }
 
+static struct mck_text usage_of(const struct mck_cli_command *command)
+{
+	return mck_text_of("moecheck %s%s%s", command->name, command->arguments[0] ? " " : "",
+			   command->arguments);
+}
+
 void mck_cli_help(const struct mck_cli_command *command, mck_suites suites, FILE *out)
 {
 	if (command) {
-		fprintf(out, "Usage: moecheck %s %s\n", command->name, command->arguments);
+		fprintf(out, "Usage: %s\n", usage_of(command).text);
 		print_indented(command->summary, out);
 		print_options(command, suites, out);
 		return;
 	}
 	fputs("moecheck " MCK_ABOUT_PURPOSE ".\n\nUsage:\n", out);
 	for (const struct mck_cli_command *const *each = mck_cli_commands; *each; each++) {
-		fprintf(out, "  moecheck %s %s\n", (*each)->name, (*each)->arguments);
+		fprintf(out, "  %s\n", usage_of(*each).text);
 		print_indented((*each)->summary, out);
 	}
-	fputs("  moecheck COMMAND --help, moecheck --version\n\n"
+	fputs("  moecheck COMMAND --help, moecheck help COMMAND, moecheck --version\n\n"
 	      "A run's options can also be MOECHECK_* variables, or a profile's settings.\n"
 	      "Exit status: " MCK_ABOUT_STATUS "\n",
 	      out);

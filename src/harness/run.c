@@ -136,7 +136,9 @@ static int run_selection(struct run *run, struct mck_error *err)
 
 static enum mck_exit conclude(const struct run *run)
 {
-	static const struct mck_error all_skipped = { "every case skipped, so nothing was shown" };
+	static const struct mck_error all_skipped = {
+		"every case skipped, so nothing was checked"
+	};
 	const struct mck_program *program = run->program;
 	const struct mck_results *results = &run->results;
 
