@@ -122,7 +122,9 @@ class Layouts(ConversionTest):
                           [(0, expert, role) for expert in (0, 1) for role in ("gate", "up")],
                           "interleaved")
         self.fused("converted", model, "qwen3_moe", transposed=True)
-        self.assertIn("transposed", self.compare(status=1)["reason"])
+        case = self.compare(status=1)
+        self.assertRegex(case["reason"], r"wrong, in layer \d: transposed$")
+        self.assertRegex(case["notes"][0], r"^first: layer \d expert \d, \w+ \(\w+\) \(tensor ")
 
     def test_biases(self):
         model = quantisers.Model(layers=1)
@@ -135,7 +137,9 @@ class Layouts(ConversionTest):
         self.fused("converted", model, "gpt_oss", **layout, biases=biases)
         self.assert_wrong(self.compare(status=1), [(0, 2, "up")], "expert 2, up bias.*row 77")
         self.put("converted", model)
-        self.assertIn("gate bias: missing", self.compare(status=1)["reason"])
+        case = self.compare(status=1)
+        self.assertIn("a bias is missing", case["reason"])
+        self.assertIn("gate bias: missing", case["notes"][0])
 
     def test_a_bias_of_zeros_is_no_bias(self):
         model = quantisers.Model(layers=1)
@@ -219,7 +223,7 @@ class Causes(ConversionTest):
             weights[0, 2, "gate"] = weights[0, 2, "gate"].reshape(384, 128).T
 
         self.assert_wrong(self.broken(quantisers.Model(1, 4, 384, 128), change),
-                          [(0, 1, "down"), (0, 2, "gate")], "transposed;.*2 matrices")
+                          [(0, 1, "down"), (0, 2, "gate")], r"transposed\nfirst: [^:]*: error .*2 matrices")
 
     def test_swapped_nibbles_and_nan(self):
         def change(weights):

@@ -196,7 +196,24 @@ class SameVerdictOnConversions(PartsTest, ConversionTest):
                 failures = self.assert_parts_agree(draws.choice((5, 13) if alike else COUNTS),
                                                    "source", "--converted", "converted")
                 self.assertEqual(bool(failures), bool(phrase))
-                self.assertIn(phrase, failures.get("verify.values", ""))
+                reason = failures.get("verify.values", "")
+                notes = self.results("merged")["cases"][-1]["notes"]
+                self.assertIn(phrase, reason + notes[0])
+                self.assertEqual(notes[0].startswith("first: layer "), bool(phrase))
+                self.assertNotRegex(reason, r"expert \d|row \d")
+
+    def test_a_declared_rotation(self):
+        model = quantisers.Model(hidden=128, width=128)
+        self.put("source", model)
+        turn = np.linalg.qr(model.draw(128, 128))[0]
+        for key in [key for key in model.weights if key[2] in quantisers.ROLES]:
+            model.weights[key] = model.weights[key] @ turn
+        self.put("converted", model, "INT4")
+        config = json.loads((self.dir / "converted/config.json").read_text())
+        config["quantization_config"]["transform_config"] = {"config_groups": {"v": {}}}
+        self.write("converted/config.json", config)
+        self.assertIn("declares a rotation",
+                      self.assert_parts_agree(3, "source", "--converted", "converted")["verify.values"])
 
     def test_with_a_store_and_with_a_part_missing(self):
         model = quantisers.Model(hidden=128, width=128)

@@ -30,6 +30,7 @@ struct census {
 	struct extent unchecked;
 	uint64_t matrices[MCK_CAUSES];
 	struct place first[MCK_CAUSES];
+	uint64_t cause_count;
 };
 
 static void add_to_extent(struct extent *extent, const struct mck_group *group)
@@ -52,8 +53,10 @@ static void count_group(struct census *census, const struct mck_group *group)
 	     role++) {
 		const enum mck_value_cause cause = group->outcomes[mck_slot(role)].cause;
 
-		if (census->matrices[cause]++ == 0)
+		if (census->matrices[cause]++ == 0) {
 			census->first[cause] = (struct place){ group, role };
+			census->cause_count += cause != MCK_CAUSE_NONE;
+		}
 		wrong |= mck_cause_is_fault(cause);
 		unchecked |= cause != MCK_CAUSE_NONE && !mck_cause_is_fault(cause);
 	}
@@ -214,7 +217,18 @@ static struct mck_text describe_cause(const struct mck_comparison *comparison, s
 	}
 }
 
-static void add_evidence(struct mck_text *text, const struct mck_outcome *outcome)
+/* The summary names no single place, so it uses these where a cause's own words need one. */
+static const char *const GENERAL_CAUSES[MCK_CAUSES] = {
+	[MCK_CAUSE_MISSING] = "a matrix or a bias is missing from the conversion",
+	[MCK_CAUSE_SURPLUS] = "a matrix or a bias is not in the source",
+	[MCK_CAUSE_NOT_FINITE] = "NaN, infinite or huge values",
+	[MCK_CAUSE_ROW] = "some rows differ from the source's",
+	[MCK_CAUSE_OTHER_MATRIX] = "weights are in the wrong place",
+	[MCK_CAUSE_ROUTER_ORDER] = "the router is shuffled",
+};
+
+/* The text is empty where no figure shows the fault. */
+static struct mck_text describe_evidence(const struct mck_outcome *outcome)
 {
 	static const char *const statistics[] = { [MCK_TEST_ERROR] = "error",
 						  [MCK_TEST_GAIN] = "gain",
@@ -222,11 +236,13 @@ static void add_evidence(struct mck_text *text, const struct mck_outcome *outcom
 						  [MCK_TEST_BLOCK] = "a block's gain is" };
 
 	if (outcome->failed_test != MCK_TEST_NONE)
-		mck_text_add(text, "; %s %.3g, where at %s %.3g is honest",
-			     statistics[outcome->failed_test], outcome->measured,
-			     outcome->measured > outcome->limit ? "most" : "least", outcome->limit);
-	else if (outcome->comparable && isfinite(outcome->error))
-		mck_text_add(text, "; a sibling in the source fits it better than its own");
+		return mck_text_of("%s %.3g, where at %s %.3g is honest",
+				   statistics[outcome->failed_test], outcome->measured,
+				   outcome->measured > outcome->limit ? "most" : "least",
+				   outcome->limit);
+	if (outcome->comparable && isfinite(outcome->error))
+		return mck_text_of("a sibling in the source fits it better than its own");
+	return (struct mck_text){ "" };
 }
 
 /* "layer 3 expert 0, gate (Q4_K)" */
@@ -280,34 +296,46 @@ static enum mck_value_cause commonest(const struct census *census, enum mck_valu
 	return best;
 }
 
+/* The note says the cause again only to tell it from others, or to add to the summary's words. */
+static struct mck_text describe_first(const struct census *census, enum mck_value_cause cause,
+				      bool is_only_cause)
+{
+	const struct place place = census->first[cause];
+	const char *tensor;
+	struct mck_text note =
+		mck_text_of("first: %s", describe_place(census->comparison, place, &tensor).text);
+	const bool says_cause = !is_only_cause || GENERAL_CAUSES[cause];
+	const struct mck_text evidence =
+		describe_evidence(&place.group->outcomes[mck_slot(place.role)]);
+
+	if (says_cause)
+		mck_text_add(&note, ": %s", describe_cause(census->comparison, place).text);
+	if (mck_cause_is_fault(cause) && evidence.text[0])
+		mck_text_add(&note, "%s %s", says_cause ? ";" : ":", evidence.text);
+	mck_text_add(&note, " (tensor %s; %" PRIu64 " matri%s in all)", tensor,
+		     census->matrices[cause], census->matrices[cause] == 1 ? "x" : "ces");
+	return note;
+}
+
 /* Adds the commonest causes to @text, and a note on the first place of every cause. */
 static void name_causes(struct census *census, enum mck_value_cause first, enum mck_value_cause end,
 			struct mck_text *text, struct mck_values_verdict *verdict)
 {
-	const struct mck_comparison *comparison = census->comparison;
-
 	for (size_t named = 0;; named++) {
 		const enum mck_value_cause cause = commonest(census, first, end);
-		const struct place place = census->first[cause];
-		const char *tensor;
 
 		if (cause == MCK_CAUSE_NONE)
 			return;
 
-		const struct mck_text words = describe_cause(comparison, place);
-		const struct mck_text where = describe_place(comparison, place, &tensor);
-		struct mck_text note = mck_text_of("first: %s: %s", where.text, words.text);
+		const struct mck_text words =
+			GENERAL_CAUSES[cause]
+				? mck_text_of("%s", GENERAL_CAUSES[cause])
+				: describe_cause(census->comparison, census->first[cause]);
 
-		if (named < MOST_NAMED_CAUSES && mck_cause_is_fault(cause))
-			mck_text_add(text, "%s%s: %s", named ? "; " : ": ", where.text, words.text);
-		else if (named < MOST_NAMED_CAUSES)
+		if (named < MOST_NAMED_CAUSES)
 			mck_text_add(text, "%s%s", named ? "; " : ": ", words.text);
-		if (mck_cause_is_fault(cause))
-			add_evidence(&note, &place.group->outcomes[mck_slot(place.role)]);
-		mck_text_add(&note, " (tensor %s; %" PRIu64 " matri%s in all)", tensor,
-			     census->matrices[cause], census->matrices[cause] == 1 ? "x" : "ces");
 		if (cause != MCK_CAUSE_ROTATED)
-			add_note(verdict, note);
+			add_note(verdict, describe_first(census, cause, census->cause_count == 1));
 		census->matrices[cause] = 0;
 	}
 }
