@@ -29,6 +29,7 @@ struct input {
 	/* These have one stamp for each file and then each document: ours, and the last part's. */
 	struct stamp *own;
 	struct stamp *previous;
+	bool had_other_copy;
 };
 
 struct fingerprint {
@@ -217,7 +218,7 @@ static int save(void *context, struct mck_tape *tape, struct mck_error *err)
 	return 0;
 }
 
-static int check_input(const struct input *input, struct mck_tape *tape, struct mck_error *err)
+static int check_input(struct input *input, struct mck_tape *tape, struct mck_error *err)
 {
 	const bool has_as_many_files = mck_tape_agrees(tape, file_count(input));
 
@@ -233,6 +234,7 @@ static int check_input(const struct input *input, struct mck_tape *tape, struct 
 				"another, or since; run all parts again",
 				file_at(input->map, i)->path);
 		input->previous[i] = stamp;
+		input->had_other_copy |= stamp.identity != input->own[i].identity;
 	}
 	if (has_as_many_files && mck_tape_agrees(tape, input->content))
 		return 0;
@@ -242,7 +244,7 @@ static int check_input(const struct input *input, struct mck_tape *tape, struct 
 
 static int check(void *context, struct mck_tape *tape, struct mck_error *err)
 {
-	const struct fingerprint *print = context;
+	struct fingerprint *print = context;
 
 	if (!mck_tape_agrees(tape, print->count))
 		return mck_fail(err, -EINVAL, "had another number of mirrors than merge has");
@@ -279,6 +281,9 @@ int mck_share_fingerprint(struct mck_share *share, const struct mck_inputs *inpu
 		code = mck_share_is_merge(share)
 			       ? mck_share_load(share, MCK_STAGE_INPUTS, check, &print, err)
 			       : mck_share_save(share, MCK_STAGE_INPUTS, save, &print, err);
+	for (size_t i = 0; i < print.count; i++)
+		if (print.inputs[i].had_other_copy)
+			share->copied_input = print.inputs[i].name;
 	mck_arena_free(&print.arena);
 	return code;
 }

@@ -43,6 +43,8 @@ struct mck_share {
 
 	/* A merge has one for each part, in order. */
 	struct mck_saved_part *saved;
+	/* This names an input of which a part read another copy than merge has. It may be NULL. */
+	const char *copied_input;
 	struct mck_arena arena;
 };
 

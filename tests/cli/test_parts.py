@@ -368,8 +368,17 @@ class Merge(PartsTest):
     def test_each_machine_may_have_its_own_copy_but_no_other_model(self):
         shutil.copytree(self.dir / "model", self.dir / "elsewhere/model")
         shutil.copy(self.store, self.dir / "elsewhere")
+        self.assertNotIn("another copy", self.merge().stdout)
+        self.assertIn("a part read another copy of the store",
+                      self.merge("parts", "--store", "elsewhere/store").stdout)
         self.again("elsewhere/model", "elsewhere/store")
-        self.merge()
+        self.assertIn("a part read another copy of the store", self.merge().stdout)
+        for store in self.store, self.dir / "elsewhere/store":
+            flip(store, store.stat().st_size - 4000)
+        self.assertIn(1, self.run_parts(3, "model", "elsewhere/store"))
+        self.assertIn("another copy of the store", self.merge("parts", "--store", "store", status=1).stdout)
+        self.pack("model", "--force")
+        self.run_parts(3, "model", "store", status=0)
         self.checkpoint(with_large_tensors() | draw({OUTPUT: ("F16", 2500, 20)}, "other"), "other/model")
         self.again("other/model", "store")
         self.assert_refused(saying=["part 2 of 3", "another model"])

@@ -263,6 +263,16 @@ static void record_speed(void)
 			 &verdict->proof);
 }
 
+/* A fault names merge's own file, so a failure needs this note as much as a pass does. */
+static void note_other_copy(void)
+{
+	if (mck_share_of_run.copied_input)
+		mck_test_note(
+			"a part read another copy of the %s than merge has, and what it found "
+			"holds only for its share of that copy",
+			mck_share_of_run.copied_input);
+}
+
 /* Each note starts with @side, which may be empty. */
 static void add_notes(const struct mck_verdict *verdict, enum mck_check check, const char *side)
 {
@@ -308,6 +318,7 @@ static void judge(const struct mck_verdict *first, enum mck_check check)
 			mck_text_add(&failure, "%s%s%s", failure.text[0] ? "; and " : "", name.text,
 				     copy->summaries[check].headline.text);
 	}
+	note_other_copy();
 	if (failure.text[0])
 		mck_test_fail("%s", failure.text);
 	fail_if_a_part_did(mck_case_of_check(check));
@@ -325,6 +336,7 @@ static void judge_both_sides(const struct mck_verdict passes[MCK_SIDES])
 				     sides[side],
 				     passes[side].summaries[MCK_CHECK_SOURCE].headline.text);
 	}
+	note_other_copy();
 	if (failure.text[0])
 		mck_test_fail("%s", failure.text);
 	fail_if_a_part_did("verify.source");
