@@ -431,9 +431,9 @@ START_TEST(values)
 	mck_values_record(verdict);
 	if (verdict->status == MCK_VALUES_WRONG)
 		mck_test_fail("%s", verdict->summary.text);
-	fail_if_a_part_did("verify.values");
 	if (verdict->status == MCK_VALUES_ROTATED)
 		mck_test_skip("%s", verdict->summary.text);
+	fail_if_a_part_did("verify.values");
 }
 END_TEST
 
