@@ -3,7 +3,7 @@
 spec:
   inputs:
     parts:
-      description: How many jobs share the verifying, up to 200. Each runs VERIFY_PREPARE, as does the merge.
+      description: How many jobs share the verifying, up to 50. Each runs VERIFY_PREPARE, as does the merge.
       type: number
       default: 1
 ---
@@ -69,6 +69,7 @@ moecheck-part:
 moecheck-merge:
   extends: [.moecheck, .moecheck-results]
   stage: test
+  # GitLab counts each parallel job against its limit of 50 needs.
   needs: [moecheck-part]
   rules:
     - if: '"$[[ inputs.parts ]]" == "1"'

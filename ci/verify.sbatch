@@ -4,7 +4,7 @@
 #   sbatch --ntasks 8 --ntasks-per-node 1 verify.sbatch MODEL STORE --require verify
 #
 # The arguments are verify's, without --out and --part. The verdict goes to MOECHECK_OUT/job-ID
-# (default: moecheck-results), which every node must see, and the job's exit status is merge's.
+# (default: moecheck-results), which every node must see, and the job fails if merge or a task does.
 # MOECHECK names the program, if it is not on the PATH.
 #SBATCH --job-name moecheck-verify
 #SBATCH --output moecheck-%j.log
