@@ -27,6 +27,8 @@ libcommand_a_SOURCES += \
 	src/verify/part_choice.h \
 	src/verify/part_file.c \
 	src/verify/part_file.h \
+	src/verify/part_limits.c \
+	src/verify/part_limits.h \
 	src/verify/part_search.c \
 	src/verify/part_search.h \
 	src/verify/part_settings.c \

@@ -1,6 +1,7 @@
 #include "verify/part_search.h"
 
 #include "base/path.h"
+#include "harness/settings.h"
 #include "results/parse.h"
 #include "verify/part_file.h"
 #include "verify/part_settings.h"
@@ -117,6 +118,14 @@ static int add_path(struct mck_share *share, const char *path, struct mck_error 
 
 	if (!mck_path_exists(path))
 		return 0;
+	/* A glob over the out folder also takes in the files of an earlier merge. */
+	if (!is_folder && mck_path_same_file(mck_path_folder(path).text, mck_settings.out))
+		return 0;
+	if (!is_folder && !mck_text_ends(path, ".json"))
+		return mck_fail(err, -EINVAL,
+				"%s: is neither a folder of parts nor a part's " RESULTS_FILE
+				"; name the folder",
+				path);
 
 	const int found =
 		is_folder ? add_folder(share, path, 0, err) : add_results(share, path, err);

@@ -11,6 +11,7 @@
 /* A part saves one tape for each of these, if it finishes that stage. */
 enum mck_stage {
 	MCK_STAGE_INPUTS,
+	MCK_STAGE_LIMITS,
 	MCK_STAGE_VALUES,
 	/* The pass over the source of a conversion, and that over the model and its stores. */
 	MCK_STAGE_SOURCE,

@@ -336,17 +336,36 @@ class Merge(PartsTest):
 
     def test_a_part_that_failed_by_its_own_limits_or_did_not_finish(self):
         self.write("profile.json", {"moecheck_profile": 1, "limits": [
-            {"case": "verify.hash", "metric": "experts", "min": 100}]})
+            {"case": "verify.identity", "metric": "throughput", "min": 1e12}]})
         self.again("model", "store", "--profile", "profile.json", status=1)
         self.merge(status=1)
-        self.assertEqual(list(self.reasons()), ["verify.hash"])
-        self.assertIn("part 2 of 3 failed: ", self.reasons()["verify.hash"])
+        self.assertEqual(list(self.reasons()), ["verify.identity"])
+        self.assertIn("part 2 of 3 failed: ", self.reasons()["verify.identity"])
         (self.dir / "parts/2/part.scan").unlink()
         self.merge(status=1)
         self.assertEqual(len(self.reasons()), 5)
         self.run_parts(2, "model", "--", "false", status=1)
         self.merge(status=1)
         self.assertRegex(self.reasons()["verify.identity"], "part 1 of 2 failed: .*reader")
+
+    def test_limits_on_counts_are_for_the_whole_model(self):
+        experts = {"case": "verify.identity", "metric": "experts"}
+        for limits, failing in (
+                ([experts | {"min": 12, "max": 12}, {"case": "verify.source", "metric": "tensors", "min": 1},
+                  {"case": "storage.depth", "metric": "throughput", "min": 1}], []),
+                ([experts | {"params": {"mirror": 1}, "min": 1}], ["verify.identity"]),
+                ([experts | {"max": 11}], ["verify.identity"])):
+            with self.subTest(limits):
+                self.write("profile.json", {"moecheck_profile": 1, "limits": limits})
+                self.assertEqual(list(self.assert_parts_agree(3, "model", "store", "--profile", "profile.json")),
+                                 failing)
+        self.run_parts(3, "model", "store", only=[1, 3], status=0)
+        self.assertIn("maximum of 11", self.merge(status=1).stdout)
+
+    def test_a_glob_may_take_in_an_earlier_verdict(self):
+        self.moecheck("merge", "parts", "--out", "parts")
+        self.moecheck("merge", *sorted((self.dir / "parts").iterdir()), "--out", "parts")
+        self.assert_refused("parts/1/part.scan", saying="parts/1/part.scan: is neither")
 
     def test_parts_of_different_runs_are_refused(self):
         shutil.copytree(self.dir / "parts/1", self.dir / "copy")

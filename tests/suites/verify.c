@@ -9,6 +9,7 @@
 #include "suites/verify_values.h"
 #include "verify/fingerprint.h"
 #include "verify/part_file.h"
+#include "verify/part_limits.h"
 
 static struct {
 	struct mck_words ignore_parts;
@@ -195,7 +196,7 @@ static const struct mck_verdict *next_copy(const struct mck_verdict *copy, enum 
 	return NULL;
 }
 
-/* What a part saw is judged again, but it may have failed otherwise, as by its profile's limits. */
+/* What a part saw is judged again, but it may have failed otherwise, as by a limit on its speed. */
 static void fail_if_a_part_did(const char *id)
 {
 	const struct mck_text failure = mck_share_failure(&mck_share_of_run, id);
@@ -574,9 +575,11 @@ static int open_suite(struct mck_inputs *inputs, struct mck_error *err)
 		MCK_TRY(check_late_file(inputs, VALUES_FILE, err));
 	if (mck_share_is_part(&mck_share_of_run))
 		MCK_TRY(check_late_file(inputs, PART_FILE, err));
-	if (mck_share_of_run.part.count > 0)
+	if (mck_share_of_run.part.count > 0) {
 		MCK_TRY(mck_share_fingerprint(&mck_share_of_run, inputs, &digests, &source_digests,
 					      err));
+		MCK_TRY(mck_share_limits(&mck_share_of_run, &mck_settings.profile, err));
+	}
 	return options.manifest ? check_manifest(inputs, err) : 0;
 }
 
