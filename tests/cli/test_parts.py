@@ -196,7 +196,24 @@ class SameVerdictOnConversions(PartsTest, ConversionTest):
                 failures = self.assert_parts_agree(draws.choice((5, 13) if alike else COUNTS),
                                                    "source", "--converted", "converted")
                 self.assertEqual(bool(failures), bool(phrase))
-                self.assertIn(phrase, failures.get("verify.values", ""))
+                reason = failures.get("verify.values", "")
+                notes = self.results("merged")["cases"][-1]["notes"]
+                self.assertIn(phrase, reason + notes[0])
+                self.assertEqual(notes[0].startswith("first: layer "), bool(phrase))
+                self.assertNotRegex(reason, r"expert \d|row \d")
+
+    def test_a_declared_rotation(self):
+        model = quantisers.Model(hidden=128, width=128)
+        self.put("source", model)
+        turn = np.linalg.qr(model.draw(128, 128))[0]
+        for key in [key for key in model.weights if key[2] in quantisers.ROLES]:
+            model.weights[key] = model.weights[key] @ turn
+        self.put("converted", model, "INT4")
+        config = json.loads((self.dir / "converted/config.json").read_text())
+        config["quantization_config"]["transform_config"] = {"config_groups": {"v": {}}}
+        self.write("converted/config.json", config)
+        self.assertIn("declares a rotation",
+                      self.assert_parts_agree(3, "source", "--converted", "converted")["verify.values"])
 
     def test_with_a_store_and_with_a_part_missing(self):
         model = quantisers.Model(hidden=128, width=128)
@@ -319,17 +336,36 @@ class Merge(PartsTest):
 
     def test_a_part_that_failed_by_its_own_limits_or_did_not_finish(self):
         self.write("profile.json", {"moecheck_profile": 1, "limits": [
-            {"case": "verify.hash", "metric": "experts", "min": 100}]})
+            {"case": "verify.identity", "metric": "throughput", "min": 1e12}]})
         self.again("model", "store", "--profile", "profile.json", status=1)
         self.merge(status=1)
-        self.assertEqual(list(self.reasons()), ["verify.hash"])
-        self.assertIn("part 2 of 3 failed: ", self.reasons()["verify.hash"])
+        self.assertEqual(list(self.reasons()), ["verify.identity"])
+        self.assertIn("part 2 of 3 failed: ", self.reasons()["verify.identity"])
         (self.dir / "parts/2/part.scan").unlink()
         self.merge(status=1)
         self.assertEqual(len(self.reasons()), 5)
         self.run_parts(2, "model", "--", "false", status=1)
         self.merge(status=1)
         self.assertRegex(self.reasons()["verify.identity"], "part 1 of 2 failed: .*reader")
+
+    def test_limits_on_counts_are_for_the_whole_model(self):
+        experts = {"case": "verify.identity", "metric": "experts"}
+        for limits, failing in (
+                ([experts | {"min": 12, "max": 12}, {"case": "verify.source", "metric": "tensors", "min": 1},
+                  {"case": "storage.depth", "metric": "throughput", "min": 1}], []),
+                ([experts | {"params": {"mirror": 1}, "min": 1}], ["verify.identity"]),
+                ([experts | {"max": 11}], ["verify.identity"])):
+            with self.subTest(limits):
+                self.write("profile.json", {"moecheck_profile": 1, "limits": limits})
+                self.assertEqual(list(self.assert_parts_agree(3, "model", "store", "--profile", "profile.json")),
+                                 failing)
+        self.run_parts(3, "model", "store", only=[1, 3], status=0)
+        self.assertIn("maximum of 11", self.merge(status=1).stdout)
+
+    def test_a_glob_may_take_in_an_earlier_verdict(self):
+        self.moecheck("merge", "parts", "--out", "parts")
+        self.moecheck("merge", *sorted((self.dir / "parts").iterdir()), "--out", "parts")
+        self.assert_refused("parts/1/part.scan", saying="parts/1/part.scan: is neither")
 
     def test_parts_of_different_runs_are_refused(self):
         shutil.copytree(self.dir / "parts/1", self.dir / "copy")
@@ -351,8 +387,17 @@ class Merge(PartsTest):
     def test_each_machine_may_have_its_own_copy_but_no_other_model(self):
         shutil.copytree(self.dir / "model", self.dir / "elsewhere/model")
         shutil.copy(self.store, self.dir / "elsewhere")
+        self.assertNotIn("another copy", self.merge().stdout)
+        self.assertIn("a part read another copy of the store",
+                      self.merge("parts", "--store", "elsewhere/store").stdout)
         self.again("elsewhere/model", "elsewhere/store")
-        self.merge()
+        self.assertIn("a part read another copy of the store", self.merge().stdout)
+        for store in self.store, self.dir / "elsewhere/store":
+            flip(store, store.stat().st_size - 4000)
+        self.assertIn(1, self.run_parts(3, "model", "elsewhere/store"))
+        self.assertIn("another copy of the store", self.merge("parts", "--store", "store", status=1).stdout)
+        self.pack("model", "--force")
+        self.run_parts(3, "model", "store", status=0)
         self.checkpoint(with_large_tensors() | draw({OUTPUT: ("F16", 2500, 20)}, "other"), "other/model")
         self.again("other/model", "store")
         self.assert_refused(saying=["part 2 of 3", "another model"])

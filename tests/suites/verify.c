@@ -9,6 +9,7 @@
 #include "suites/verify_values.h"
 #include "verify/fingerprint.h"
 #include "verify/part_file.h"
+#include "verify/part_limits.h"
 
 static struct {
 	struct mck_words ignore_parts;
@@ -195,7 +196,7 @@ static const struct mck_verdict *next_copy(const struct mck_verdict *copy, enum 
 	return NULL;
 }
 
-/* What a part saw is judged again, but it may have failed otherwise, as by its profile's limits. */
+/* What a part saw is judged again, but it may have failed otherwise, as by a limit on its speed. */
 static void fail_if_a_part_did(const char *id)
 {
 	const struct mck_text failure = mck_share_failure(&mck_share_of_run, id);
@@ -263,6 +264,16 @@ static void record_speed(void)
 			 &verdict->proof);
 }
 
+/* A fault names merge's own file, so a failure needs this note as much as a pass does. */
+static void note_other_copy(void)
+{
+	if (mck_share_of_run.copied_input)
+		mck_test_note(
+			"a part read another copy of the %s than merge has, and what it found "
+			"holds only for its share of that copy",
+			mck_share_of_run.copied_input);
+}
+
 /* Each note starts with @side, which may be empty. */
 static void add_notes(const struct mck_verdict *verdict, enum mck_check check, const char *side)
 {
@@ -308,6 +319,7 @@ static void judge(const struct mck_verdict *first, enum mck_check check)
 			mck_text_add(&failure, "%s%s%s", failure.text[0] ? "; and " : "", name.text,
 				     copy->summaries[check].headline.text);
 	}
+	note_other_copy();
 	if (failure.text[0])
 		mck_test_fail("%s", failure.text);
 	fail_if_a_part_did(mck_case_of_check(check));
@@ -325,6 +337,7 @@ static void judge_both_sides(const struct mck_verdict passes[MCK_SIDES])
 				     sides[side],
 				     passes[side].summaries[MCK_CHECK_SOURCE].headline.text);
 	}
+	note_other_copy();
 	if (failure.text[0])
 		mck_test_fail("%s", failure.text);
 	fail_if_a_part_did("verify.source");
@@ -419,9 +432,9 @@ START_TEST(values)
 	mck_values_record(verdict);
 	if (verdict->status == MCK_VALUES_WRONG)
 		mck_test_fail("%s", verdict->summary.text);
-	fail_if_a_part_did("verify.values");
 	if (verdict->status == MCK_VALUES_ROTATED)
 		mck_test_skip("%s", verdict->summary.text);
+	fail_if_a_part_did("verify.values");
 }
 END_TEST
 
@@ -562,9 +575,11 @@ static int open_suite(struct mck_inputs *inputs, struct mck_error *err)
 		MCK_TRY(check_late_file(inputs, VALUES_FILE, err));
 	if (mck_share_is_part(&mck_share_of_run))
 		MCK_TRY(check_late_file(inputs, PART_FILE, err));
-	if (mck_share_of_run.part.count > 0)
+	if (mck_share_of_run.part.count > 0) {
 		MCK_TRY(mck_share_fingerprint(&mck_share_of_run, inputs, &digests, &source_digests,
 					      err));
+		MCK_TRY(mck_share_limits(&mck_share_of_run, &mck_settings.profile, err));
+	}
 	return options.manifest ? check_manifest(inputs, err) : 0;
 }
 
