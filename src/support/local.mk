@@ -28,4 +28,6 @@ libcommand_a_SOURCES += \
 	src/support/supervisor.c \
 	src/support/supervisor.h \
 	src/support/unchanged.c \
-	src/support/unchanged.h
+	src/support/unchanged.h \
+	src/support/vector.c \
+	src/support/vector.h

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "values/vector.h"
+#include "support/vector.h"
 
 /* Returns the bits of the float that is nearest to @value, which is positive. */
 static uint64_t encode(struct mck_float_layout layout, double value)

@@ -2,8 +2,8 @@
 #ifndef MCK_VALUES_KERNELS_H
 #define MCK_VALUES_KERNELS_H
 
+#include "support/vector.h"
 #include "values/numbers.h"
-#include "values/vector.h"
 
 MCK_INLINE float mck_float_of_bits(uint32_t bits)
 {

@@ -22,8 +22,6 @@ libcommand_a_SOURCES += \
 	src/values/tally.c \
 	src/values/tally.h \
 	src/values/tiles.c \
-	src/values/vector.c \
-	src/values/vector.h \
 	src/values/view.c \
 	src/values/view.h \
 	src/values/words.c \

@@ -1,6 +1,6 @@
 #include "values/tally.h"
 
-#include "values/vector.h"
+#include "support/vector.h"
 
 enum {
 	VECTOR_BYTES = 64,

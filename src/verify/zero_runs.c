@@ -1,6 +1,6 @@
 #include "verify/zero_runs.h"
 
-#include "values/vector.h"
+#include "support/vector.h"
 
 size_t mck_leading_zeros(const uint8_t *bytes, size_t length)
 {

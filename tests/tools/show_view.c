@@ -4,9 +4,9 @@
  */
 #include <time.h>
 
+#include "support/vector.h"
 #include "values/facts.h"
 #include "values/tally.h"
-#include "values/vector.h"
 #include "weights/checkpoint.h"
 
 enum { PIECE_BYTES = 128 * 1024, TIMED_COLUMNS = 1024, ROUNDS = 200 };

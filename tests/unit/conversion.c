@@ -1,8 +1,8 @@
 /* The sums and the rule of a comparison by value, against plain arithmetic. */
 #include <math.h>
 
+#include "support/vector.h"
 #include "unit/support.h"
-#include "values/vector.h"
 #include "verify/conversion/rule.h"
 
 enum { ROWS = 37, COLUMNS = 2 * MCK_BLOCK_WEIGHTS, WEIGHTS = ROWS * COLUMNS };

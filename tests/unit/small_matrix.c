@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "support/random.h"
-#include "values/vector.h"
+#include "support/vector.h"
 #include "weights/checkpoint.h"
 #include "weights/experts.h"
 

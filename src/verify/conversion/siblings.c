@@ -9,7 +9,7 @@
  */
 #include <math.h>
 
-#include "values/vector.h"
+#include "support/vector.h"
 #include "verify/conversion/sample.h"
 #include "verify/conversion/sums.h"
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "values/vector.h"
+#include "support/vector.h"
 
 /* Each row gives this many weights, from a place among its first columns that moves along. */
 enum { ROW_WEIGHTS = 8 };

@@ -1,6 +1,6 @@
 #include "verify/conversion/sums.h"
 
-#include "values/vector.h"
+#include "support/vector.h"
 
 /* Partial sums are kept in this many lanes, which is the widest vector. */
 enum { LANES = 16, RUN = 2 * LANES, BLOCK_RUNS = MCK_BLOCK_WEIGHTS / RUN };

@@ -1,4 +1,4 @@
-#include "values/vector.h"
+#include "support/vector.h"
 
 enum mck_vectors mck_vectors = MCK_VECTORS_BASELINE;
 

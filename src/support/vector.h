@@ -1,6 +1,6 @@
 /* Plain loops, which the compiler vectorises once for each instruction set. */
-#ifndef MCK_VALUES_VECTOR_H
-#define MCK_VALUES_VECTOR_H
+#ifndef MCK_SUPPORT_VECTOR_H
+#define MCK_SUPPORT_VECTOR_H
 
 #include "base/common.h"
 
