@@ -110,7 +110,7 @@ class Cache(ReplayTest):
         self.assertEqual(value(case, "hit_rate", policy="lru", phase="decode", cache_bytes=whole), 100)
         self.assertEqual(value(case, "bytes_per_token", policy="lru", phase="decode",
                                cache_bytes=-(-whole // 100)), 48 * 8 * 2654208)
-        self.assertRegex(" ".join(case["notes"]), "pessimistic.*LRU falls to zero")
+        self.assertRegex(" ".join(case["notes"]), "uniform routing.*pessimistic.*LRU falls to zero")
 
     def test_a_worse_trace_misses_a_profiles_limit(self):
         self.write("p.json", {"moecheck_profile": 1, "limits": [

@@ -463,8 +463,7 @@ START_TEST(mapped)
 	struct mck_error err;
 
 	if (!mck_memory_limit)
-		mck_test_not_applicable(
-			"there is no memory to map the model in; give --memory-limit");
+		mck_test_not_applicable("it needs a memory size; give --memory-limit");
 	if (mck_expert_sizes_have_weights(job.routing->expert_sizes))
 		mck_require_experts();
 	job.progress = mck_progress();

@@ -174,7 +174,7 @@ struct mck_text mck_describe_model(void)
 
 struct mck_text mck_describe_routing(void)
 {
-	struct mck_text label = { "uniform routing, the pessimistic case" };
+	struct mck_text label = { "uniform routing" };
 
 	if (!routing.uniform)
 		label = mck_text_of("routed by %.100s", mck_path_base(trace_path));
@@ -184,6 +184,11 @@ struct mck_text mck_describe_routing(void)
 			     " (warning: the trace's top-k is %" PRIu64
 			     ", and the model's is %" PRIu64 ")",
 			     routing.top_k, sizes.top_k);
+	if (comment_like_rows > 0)
+		mck_text_add(&label,
+			     " (warning: %" PRIu64 " line%s starting with # had a row's numbers, "
+			     "and so counted; take out any that is a comment)",
+			     comment_like_rows, mck_plural(comment_like_rows));
 	return label;
 }
 
@@ -191,13 +196,6 @@ void mck_note_routing(void)
 {
 	if (mck_chosen_like())
 		mck_test_note("%s", mck_like_describe(&like).text);
-	if (comment_like_rows > 0)
-		mck_note_on(MCK_TOPIC_WARNING,
-			    "the trace has %" PRIu64
-			    " line%s starting with # that had a row's numbers, and so "
-			    "counted as %s; take out any that is a comment",
-			    comment_like_rows, mck_plural(comment_like_rows),
-			    comment_like_rows == 1 ? "a row" : "rows");
 	if (routed_layers() < model_layers())
 		mck_note_on(MCK_TOPIC_WARNING,
 			    "%s only %zu of the %zu MoE layers, so a real token costs more",
@@ -205,6 +203,6 @@ void mck_note_routing(void)
 								: "the store or --layers has",
 			    routed_layers(), model_layers());
 	if (routing.uniform)
-		mck_test_note("real routing favours some experts, and so hits more often; give a "
-			      "--trace, which moecheck-trace records");
+		mck_test_note("uniform routing is the pessimistic case, since real routing favours "
+			      "some experts; give a --trace, which moecheck-trace records");
 }

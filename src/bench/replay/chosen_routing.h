@@ -32,10 +32,10 @@ const struct mck_routing *mck_chosen_routing(void);
 const struct mck_routing *mck_require_routing(void);
 /* A figure is an estimate unless the routing and the experts are both real. */
 enum mck_basis mck_routing_basis(void);
-/* "qwen3-30b-a3b in q4_k, 48 layers, top-8", and "uniform routing, the pessimistic case". */
+/* "qwen3-30b-a3b in q4_k, 48 layers, top-8", and "uniform routing". */
 struct mck_text mck_describe_model(void);
 struct mck_text mck_describe_routing(void);
-/* Notes where the routing is not the model's own, or may not be what the trace meant. */
+/* Notes where the routing is not the model's own. */
 void mck_note_routing(void);
 
 #endif

@@ -12,20 +12,19 @@ struct mck_text mck_describe_decode(const struct mck_decode *decode)
 {
 	const struct mck_simulation *simulation = &decode->read_plan->simulation;
 	const uint64_t all_bytes = simulation->routing->expert_sizes->total_bytes;
-	struct mck_text cache = { "no cache" };
-	struct mck_text memory = { "" };
+	struct mck_text room = { "with no cache" };
 
 	if (decode->chosen_memory_bytes > 0)
-		memory = mck_text_of("in %s of memory, ",
-				     mck_size_text(decode->chosen_memory_bytes).text);
-	if (simulation->cache_bytes > 0)
-		cache = mck_text_of("%s of %s cache (%.0f%% of the experts)",
-				    mck_size_text(simulation->cache_bytes).text,
-				    mck_policy_names[simulation->policy],
-				    100 * (double)mck_min(simulation->cache_bytes, all_bytes) /
-					    (double)all_bytes);
-	return mck_text_of("for %s, %swith %s; %s", mck_describe_model().text, memory.text,
-			   cache.text, mck_describe_routing().text);
+		room = mck_text_of("in %s of memory",
+				   mck_size_text(decode->chosen_memory_bytes).text);
+	else if (simulation->cache_bytes > 0)
+		room = mck_text_of("with %s of %s cache (%.0f%% of the experts)",
+				   mck_size_text(simulation->cache_bytes).text,
+				   mck_policy_names[simulation->policy],
+				   100 * (double)mck_min(simulation->cache_bytes, all_bytes) /
+					   (double)all_bytes);
+	return mck_text_of("for %s, %s; %s", mck_describe_model().text, room.text,
+			   mck_describe_routing().text);
 }
 
 /* A trace may route some tokens to more experts than others. */
