@@ -191,6 +191,8 @@ class FromResults(RunTest):
                          ["Weights: 48 experts match byte for byte, in the store and in 2 mirrors"])
         self.assertEqual(self.answer(case("verify.identity", *mirrors)),
                          ["Weights: 48 experts match byte for byte, in 2 mirrors"])
+        self.assertIn("own hashes, in the store and in 2 mirrors; no checkpoint",
+                      self.answer(case("verify.hash", own, *mirrors), run={"settings": {"store": "s"}})[0])
 
     def test_allocators_differ_only_beyond_their_ranges(self):
         def gather(plain):

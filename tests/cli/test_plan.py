@@ -150,6 +150,11 @@ class Answers(PlanTest):
         for name in "plan.direct", "plan.mmap":
             self.assertRegex(cases[name]["reason"], "scratch file.*--dir")
 
+    def test_rows_that_look_like_comments_draw_a_warning(self):
+        self.write("t.csv", "#,step,layer,expert\n#0,0,0,1\n1,0,1,2\n2,0,2,3\n3,0,3,4\n")
+        case = self.cases("run", "plan.fit", "--like", "tiny", "--trace", "t.csv")["plan.fit"]
+        self.assertIn("1 line starting with #", metrics(case, "routed_bytes")[0]["holds_for"])
+
     def test_a_token_is_described_as_the_trace_routes_it(self):
         self.write("t.csv", as_csv(route(1, 9, 4, 12, 7)))
         case = self.cases("run", "plan.fit", "--like", "tiny", "--trace", "t.csv")["plan.fit"]

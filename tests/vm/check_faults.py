@@ -37,6 +37,10 @@ class Faults(Check):
         self.guest.break_sector("a", place // 512)
         self.addCleanup(self.guest.mend_sector, "a")
         self.assert_fails_all(store, READ_ERROR + "the drive cannot read a sector")
+        decode = self.cases(f"run replay.decode --model {self.model} --store {store} --cache-sizes 0 --tokens 2 "
+                            "--bank-size 32M", status=1)["replay.decode"]
+        self.assert_ends(decode, "fail", "the drive cannot read a sector")
+        self.assert_no_speed(decode)
 
     def test_dm_error(self):
         store, place = self.pack_under_dm()

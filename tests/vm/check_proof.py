@@ -75,6 +75,7 @@ class Proof(Check):
         self.assert_passes(cases["verify.hash"])
         for name in "storage.cold", "storage.direct":
             self.assert_ends(cases[name], "skip", "the disk supplied .* compressed")
+            self.assert_no_speed(cases[name])
 
     def test_4096_byte_sectors(self):
         self.assertEqual(self.sh(f"blockdev --getss {self.device('4k')}"), "4096\n")

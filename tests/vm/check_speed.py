@@ -4,7 +4,7 @@ The throttle lets a burst through: a tenth of a second's worth, and one request.
 that raises a rate by 12% at most.
 """
 from models import EXPERT_BYTES, LARGE_EXPERTS
-from support import Check, metrics
+from support import Check, metrics, value
 
 PAYLOAD_BYTES = LARGE_EXPERTS * EXPERT_BYTES
 
@@ -43,6 +43,9 @@ class Speed(Check):
             self.assertEqual(proof["source"], "drives")
             self.assertGreater(proof["requested_bytes"], 0)
             self.assertAlmostEqual(proof["drive_bytes"] / proof["requested_bytes"], 1.01, delta=0.0101)
+        # The shares follow the speeds that were measured, however busy the host made them.
+        fast, slow = (value(case, "throughput", drive=drive) for drive in (1, 2))
+        self.assertAlmostEqual(value(case, "read_share", drive=1), 100 * fast / (fast + slow), delta=5)
         self.assertEqual(sum(proof["requested_bytes"] for proof in proofs), PAYLOAD_BYTES)
 
     def test_depth_on_two_drives(self):

@@ -38,12 +38,22 @@ struct claim {
 	struct mck_text words;
 };
 
+static void add_mirrors(const struct mck_brief *brief, const struct mck_case_result *result,
+			struct claim *claim)
+{
+	const size_t mirrors = count_mirrors(result);
+
+	if (mirrors > 0)
+		mck_text_add(&claim->words, ", in %s%zu mirror%s",
+			     setting(brief, "store") ? "the store and in " : "", mirrors,
+			     mck_plural(mirrors));
+}
+
 static struct claim claim_bytes(const struct mck_brief *brief)
 {
 	const struct mck_case_result *identity = mck_passed_case(brief, "verify.identity");
 	const uint64_t experts = count_of(identity, "experts");
 	const uint64_t others = count_of(identity, "other_tensors");
-	const size_t mirrors = count_mirrors(identity);
 	struct claim claim = { .subject = experts ? counted(experts, "expert")
 						  : counted(others, "tensor") };
 
@@ -55,10 +65,7 @@ static struct claim claim_bytes(const struct mck_brief *brief)
 	mck_text_add(&claim.words, "match%s byte for byte", experts + others == 1 ? "es" : "");
 	if (setting(brief, "command"))
 		mck_text_add(&claim.words, ", as %s reads them", setting(brief, "command"));
-	if (mirrors > 0)
-		mck_text_add(&claim.words, ", in %s%zu mirror%s",
-			     setting(brief, "store") ? "the store and in " : "", mirrors,
-			     mck_plural(mirrors));
+	add_mirrors(brief, identity, &claim);
 	return claim;
 }
 
@@ -106,15 +113,16 @@ static struct claim claim_health(const struct mck_brief *brief)
 
 static struct claim claim_hashes(const struct mck_brief *brief)
 {
-	const uint64_t experts = count_of(mck_passed_case(brief, "verify.hash"), "experts");
+	const struct mck_case_result *hash = mck_passed_case(brief, "verify.hash");
+	const uint64_t experts = count_of(hash, "experts");
 	struct claim claim = { .subject = counted(experts, "expert") };
 
-	if (experts > 0)
-		claim.words =
-			mck_text_of("match%s the store's own hashes%s", experts == 1 ? "es" : "",
-				    mck_passed_in_run(brief, "verify.identity")
-					    ? ""
-					    : "; no checkpoint was compared");
+	if (experts == 0)
+		return claim;
+	claim.words = mck_text_of("match%s the store's own hashes", experts == 1 ? "es" : "");
+	add_mirrors(brief, hash, &claim);
+	if (!mck_passed_in_run(brief, "verify.identity"))
+		mck_text_add(&claim.words, "; no checkpoint was compared");
 	return claim;
 }
 
