@@ -15,7 +15,7 @@ BUILD = MOECHECK.parent
 # The settings that make check was given are for the shipped cases, and not for these tests.
 ENVIRONMENT = {name: value for name, value in os.environ.items()
                if not name.startswith(("MOECHECK_", "MAKE"))
-               and name not in ("MODEL", "STORE", "CONVERTED", "PROFILE")}
+               and name not in ("MODEL", "STORE", "CONVERTED", "PROFILE", "CONFIGURE_FLAGS")}
 # Most tests read a case's own line, notes or table. test_answers.py tests the default output.
 ENVIRONMENT["MOECHECK_VERBOSE"] = "on"
 
