@@ -101,8 +101,15 @@ int mck_path_make_folders(const char *path, struct mck_error *err)
 	for (size_t end = 0; path[end];) {
 		end += 1 + strcspn(path + end + 1, "/");
 		mck_text_format(partial.text, sizeof(partial.text), "%.*s", (int)end, path);
-		if (!mck_path_is_folder(partial.text) && mkdir(partial.text, 0777) < 0)
-			return mck_fail_errno(err, "cannot make the folder %s", partial.text);
+		/* The look comes second, since another process may make the folder at any moment.
+		 */
+		if (mkdir(partial.text, 0777) == 0)
+			continue;
+		const int cause = errno;
+
+		if (!mck_path_is_folder(partial.text))
+			return mck_fail(err, -cause, "cannot make the folder %s: %s", partial.text,
+					strerror(cause));
 	}
 	return 0;
 }

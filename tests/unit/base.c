@@ -1,4 +1,6 @@
 /* Arithmetic, text, JSON, hashes and containers. */
+#include <pthread.h>
+
 #include "base/arena.h"
 #include "base/hash.h"
 #include "base/index.h"
@@ -308,6 +310,48 @@ START_TEST(python_floats_are_kept_as_written)
 }
 END_TEST
 
+enum { RACERS = 4 };
+
+struct race {
+	pthread_barrier_t start;
+	struct mck_path folder;
+};
+
+/* Returns NULL if it made them all. */
+static void *make_many_folders(void *context)
+{
+	struct race *race = context;
+	struct mck_error err;
+	bool failed = false;
+
+	for (int round = 0; round < 200; round++) {
+		const struct mck_path path =
+			mck_path_join(race->folder.text, mck_text_of("%d/a/b", round).text);
+
+		pthread_barrier_wait(&race->start);
+		failed |= mck_path_make_folders(path.text, &err) < 0;
+	}
+	return failed ? race : NULL;
+}
+
+/* The parts of one verify start together, and each makes the folders above its own. */
+START_TEST(folders_may_be_made_by_several_at_once)
+{
+	struct race race = { .folder = t_path("out") };
+	pthread_t threads[RACERS];
+	void *failure;
+
+	pthread_barrier_init(&race.start, NULL, RACERS);
+	for (size_t i = 0; i < RACERS; i++)
+		ck_assert_int_eq(pthread_create(&threads[i], NULL, make_many_folders, &race), 0);
+	for (size_t i = 0; i < RACERS; i++) {
+		pthread_join(threads[i], &failure);
+		ck_assert_ptr_null(failure);
+	}
+	T_FAILS(mck_path_make_folders(t_write_text("file", "").text, &t_err), "File exists");
+}
+END_TEST
+
 const struct t_test t_tests[] = {
 	{ &rounding_gives_the_nearest_multiples, 1 },
 	{ &one_set_byte_is_not_all_zero, 1 },
@@ -320,6 +364,7 @@ const struct t_test t_tests[] = {
 	{ &an_index_keeps_every_key_as_it_grows, 1 },
 	{ &a_buffer_holds_text_of_any_length, 1 },
 	{ &paths, 1 },
+	{ &folders_may_be_made_by_several_at_once, 1 },
 	{ &json_that_would_lose_data_is_refused, MCK_COUNT(BAD_JSON) },
 	{ &both_json_parsers_agree_on_damaged_text, 1 },
 	{ &json_integers_are_exact_or_refused, 1 },
