@@ -40,6 +40,7 @@ struct mck_verify {
 	bool allow_zero;
 	bool allow_nan;
 	bool allow_duplicates;
+	bool allow_busy;
 	/* Where to describe the store if it passes, or NULL. It needs both sides, and no reader. */
 	const struct mck_destination *manifest;
 	/* Where to list every fault, or NULL. */
@@ -51,7 +52,6 @@ struct mck_verify {
 	/* The parts whose health a comparison by value has already checked, or NULL. */
 	struct mck_scans *scanned;
 	uint64_t stall_seconds;
-	bool allow_busy;
 	struct mck_io io;
 	struct mck_progress *progress;
 };
